@@ -133,19 +133,11 @@ def _count_totals(problem: Problem, points: Points, shift: int, sample: Sample) 
     span = sum(map(abs, points.values())) + 1
     if span > 256 or len(problem.units) or not points:
         return judge.histogram(judge.totals(problem, points) + shift, sample.labels, sample.weights)
-    lowest = sum(value for value in points.values() if value < 0)
     variable, low, high = problem.variable.item, problem.low.item, problem.high.item
     lines = np.array([(variable(j), low(j), high(j), value) for j, value in points.items()])
-    totals, sums = np.full((1, len(sample.labels)), -lowest, np.uint8), np.zeros((1, span, 2))
-    kernels().add_points(problem.codes, lines, totals[0])
-    weights = NOTHING if sample.weights is None else sample.weights
-    kernels().tally(totals, sample.labels, weights, sums)
-    occurring = [
-        (total, events, others)
-        for total, (others, events) in enumerate(sums[0].tolist(), lowest + shift)
-        if events or others
-    ]
-    return judge.Histogram(*np.array(occurring).T.copy())
+    weights, found = NOTHING if sample.weights is None else sample.weights, np.empty((3, span))
+    count = kernels().count_totals(problem.codes, sample.labels, weights, lines, found)
+    return judge.Histogram(found[0, :count] + shift, found[1, :count], found[2, :count])
 
 
 def _card_lines(offer: Offer, points: Points) -> tuple[list[Line], int]:

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.uint8]
 Ints = NDArray[np.int32]
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+kernel = njit(cache=True, nogil=True, **_OPTIONS)
+routine = register_jitable(**_OPTIONS)  # called only from kernels
 
 FEW_CUTS = 10  # up to here, comparing with every cut beats a search
 SLICES_PER_CUT = 16
@@ -21,12 +24,11 @@ NEWTON_STEPS = 15
 TEXT_BYTES = 32
 MOST_TEXTS = 1024
 _SLOT_BITS = 12
-# Four words, which overlap in a short text, cover it with no branch to mispredict. By its length:
+# The bytes of a word that belong to a text, by its length:
 _MASKS = np.array([(1 << 8 * size) - 1 if size < 8 else -1 for size in range(TEXT_BYTES + 1)])
-_STEPS = np.minimum(np.arange(-8, TEXT_BYTES - 7).clip(0)[:, None], [8, 16, 24])
 
 
-@kernel
+@routine
 def _count_up_to(ascending: Floats, value: float) -> int:
     """How many entries are at most `value`. NaN, which sorts last, never is."""
     start, length = 0, len(ascending)
@@ -142,7 +144,7 @@ def encode(values: Floats, cuts: Floats, missing: int, codes: Codes) -> None:
         codes[row] = code
 
 
-@kernel
+@routine
 def _slice_of(value: float, first: float, scale: float, slices: int) -> int:
     return int(min(max((value / 2 - first / 2) * scale, 0.0), slices))  # halves cannot overflow
 
@@ -177,15 +179,14 @@ def number_texts(
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         if length > TEXT_BYTES:
             return -1
-        size = np.uintp(length)
-        mask = _MASKS[size]
-        if start < len(words):
+        mask, c, d = _MASKS[np.uintp(length)], 0, 0
+        if start < len(words):  # two or four words, which may overlap, cover the text
             a = words[np.uintp(start)] & mask
-            b = words[np.uintp(start + _STEPS[size, 0])] & mask
-            c = words[np.uintp(start + _STEPS[size, 1])] & mask
-            d = words[np.uintp(start + _STEPS[size, 2])] & mask
+            b = words[np.uintp(start + max(length - 8, 0))] & mask
+            if length > 16:
+                c, d = words[np.uintp(start + 8)], words[np.uintp(start + length - 16)]
         else:  # within the column's last word
-            a = b = c = d = words[-1] >> 8 * min(start + 1 - len(words), 7) & mask
+            a = b = words[-1] >> 8 * min(start + 1 - len(words), 7) & mask
         mixed = a * 0x2545F4914F6CDD1D + (b + 3 * c + 7 * d + length) * 0x5851F42D4C957F2D
         slot = mixed >> (64 - _SLOT_BITS)
         while True:
@@ -260,7 +261,7 @@ def offer_lines(
     return count
 
 
-@kernel
+@routine
 def _summary(sums: Floats, n_values: int) -> tuple[float, float, int, int]:
     """A variable's rows, its events, how many codes have rows, and the last value that has."""
     rows, events, filled, last_value = 0.0, 0.0, 0, 0
@@ -274,7 +275,7 @@ def _summary(sums: Floats, n_values: int) -> tuple[float, float, int, int]:
     return rows, events, filled, last_value
 
 
-@kernel
+@routine
 def _log_likelihood(events: float, rows: float) -> float:
     others = rows - events
     if events <= 0 or others <= 0:
@@ -293,18 +294,28 @@ def share_apart(sums: Floats) -> float:
 
 
 @kernel
-def add_points(codes: Codes, lines: NDArray[np.int64], totals: Codes) -> None:
-    """Add to each row's total. A row of `lines` is (variable, low, high, points).
+def count_totals(
+    codes: Codes, labels: Codes, weights: Floats, lines: NDArray[np.int64], found: Floats
+) -> int:
+    """Write the totals that occur, their events and their other rows into `found`; count them.
 
-    Totals wrap round as bytes, so they must start high enough to take the negative points.
+    A row of `lines` is (variable, low, high, points). The totals must span at most a byte.
     """
+    totals, lowest = np.zeros((1, len(labels)), np.uint8), 0
     for line in range(len(lines)):
-        column = codes[lines[line, 0]]
+        column, points = codes[lines[line, 0]], lines[line, 3]
         low, high = np.uint8(lines[line, 1]), np.uint8(lines[line, 2])
-        points = lines[line, 3] & 255
-        for row in range(len(totals)):
-            is_met = (low <= column[row]) & (column[row] <= high)
-            totals[row] = (int(totals[row]) + (points if is_met else 0)) & 255
+        inside, outside = np.uint8(max(points, 0)), np.uint8(max(-points, 0))
+        lowest -= int(outside)
+        for row in range(len(column)):
+            totals[0, row] += inside if (low <= column[row]) & (column[row] <= high) else outside
+    sums, count = np.zeros((1, found.shape[1], 2)), 0
+    tally(totals, labels, weights, sums)
+    for total in range(found.shape[1]):
+        others, events = sums[0, total, 0], sums[0, total, 1]
+        found[0, count], found[1, count], found[2, count] = lowest + total, events, others
+        count += others + events > 0
+    return count
 
 
 @kernel

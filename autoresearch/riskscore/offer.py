@@ -91,6 +91,7 @@ def make_offer(
         k=int(options.k),
         n_thresholds=int(options.n_thresholds),
         min_support=0.0,
+        may_smooth=options.min_support is None,
         time_limit=math.inf if options.time_limit is None else float(options.time_limit),
         n_jobs=options.threads,
     )

@@ -5,7 +5,7 @@
     steps       what stages are made of: each runs a kernel or two
     prepare     packs the problem into a table, once
     expansion   from parents to children, by the next three
-    residuals   each row's gradient and curvature under eight parents
+    residuals   each row's residual under eight parents
     screen      histograms of those, and from them the gain of every line
     offers      the children that promise most
     cells       counts the rows in each combination of a model's lines

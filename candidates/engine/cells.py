@@ -14,6 +14,7 @@ UNROLL = 4  # cells come in multiples of this
 MAX_BITSET_LINES = 8  # the work with bitsets doubles with each line, and by rows it does not
 MAX_DIRECT_BITS = 14  # wider keys are hashed
 WORDS = 32  # of each bitset at a time, so that all of them stay in the fastest cache
+LOWEST_BIT = np.array([(n & -n).bit_length() - 1 for n in range(2 << MAX_BITSET_LINES)])
 
 
 class Cells(NamedTuple):
@@ -106,7 +107,7 @@ def _count_by_bitsets(table: Table, models: Models, found: _Found) -> None:
     """Count the rows that meet each subset of the lines; inclusion and exclusion does the rest."""
     size = len(found.shifts)
     counts = np.zeros((1 << size, 2, LANES), np.float32)
-    bitsets = np.zeros((2 * size + 1, WORDS, LANES), np.int64)
+    bitsets = np.empty((2 * size + 1, WORDS, LANES), np.int64)  # unused lanes may hold anything
     for outcome in range(2):
         start, stop = (0, table.n_events) if outcome else (table.n_events, len(table.weights))
         for first in range(start, stop, WORDS * WORD):
@@ -115,8 +116,9 @@ def _count_by_bitsets(table: Table, models: Models, found: _Found) -> None:
             _count_subsets(lanes(bitsets), n_rows, outcome, lanes(counts))
     exact = lanes(counts)
     for j in range(size):
-        for cell in range(1 << size):
-            for outcome in range(0 if cell >> j & 1 else 2):
+        for pair in range(1 << size >> 1):
+            cell = pair + (pair >> j << j)  # with a 0 inserted at bit j
+            for outcome in range(2):
                 without = exact[cell, outcome] - exact[cell + (1 << j), outcome]
                 exact[cell, outcome] = maximum(without, 0.0)
     for lane in range(len(models)):
@@ -159,12 +161,7 @@ def _count_subsets(bitsets: Array, n_rows: int, outcome: int, counts: Array) -> 
     size = len(bitsets) // 2
     counts[0, outcome] += n_rows
     for subset in range(1, 1 << size):
-        lowest = 0
-        while not subset >> lowest & 1:
-            lowest += 1
-        second = lowest + 1
-        while second < size and not subset >> second & 1:
-            second += 1
+        lowest, second = LOWEST_BIT[subset], LOWEST_BIT[subset & (subset - 1) | 1 << size]
         line, rest, both = bitsets[lowest], bitsets[size + second], bitsets[size + lowest]
         total = full(0)
         for word in range((n_rows + WORD - 1) // WORD):

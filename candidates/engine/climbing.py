@@ -20,7 +20,7 @@ from .cards import (
 from .cells import Cells, count_cells
 from .jit import allocating, kernel, routine
 from .lanes import LANES, Array, any_lane, full, lanes, where
-from .models import Models
+from .models import Models, charge_reversals
 from .table import Table
 
 
@@ -35,11 +35,16 @@ class Climb(NamedTuple):
 def climb_cards(table: Table, models: Models, climb: Climb, start: int, stop: int) -> None:
     """Calibrate and improve a range of batches of eight cards, in place."""
     for first in range(start * LANES, stop * LANES, LANES):
-        batch = models[first : first + LANES]
-        cells, bounds = count_cells(table, batch), bounds_of(table, batch)
-        cards = _calibrated(cells, bounds, batch, climb.tolerance)
-        improve(cells, cards, bounds, climb)
-        store_cards(cards, batch)
+        _climb_batch(table, models[first : first + LANES], climb)
+
+
+@allocating
+def _climb_batch(table: Table, batch: Models, climb: Climb) -> None:
+    cells, bounds = count_cells(table, batch), bounds_of(table, batch)
+    cards = _calibrated(cells, bounds, batch, climb.tolerance)
+    improve(cells, cards, bounds, climb)
+    store_cards(cards, batch)
+    charge_reversals(table, batch)
 
 
 @allocating

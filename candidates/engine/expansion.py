@@ -14,7 +14,7 @@ from .table import Table
 class Expansion(NamedTuple):
     parents: Models
     children: Models  # room for them
-    residuals: Array  # (rows, 2, LANES)
+    residuals: Array  # (rows, LANES)
     gains: Gains
     least_promise: float  # variables with less are skipped
     seen: Array

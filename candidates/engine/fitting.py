@@ -9,7 +9,7 @@ from .cells import count_cells
 from .climbing import Climb, improve
 from .jit import allocating, kernel, routine
 from .lanes import LANES, Lanes, any_lane, full, lanes, where
-from .models import Models
+from .models import Models, charge_reversals
 from .newton import Fit, Precision, minimise, new_fit
 from .rounding import Rounding, round_fit
 from .table import Table
@@ -31,24 +31,31 @@ def fit_models(
     Points never do better than real coefficients. So a batch in which no fit is below `bar` is not
     rounded, and its cards have an infinite loss.
     """
-    precision, rounding = plan
     for first in range(start * LANES, stop * LANES, LANES):
-        batch, out = models[first : first + LANES], cards[first : first + LANES]
-        cells, bounds = count_cells(table, batch), bounds_of(table, batch)
-        fit = _warm_start(table, batch, bounds)
-        loss = minimise(cells, fit, precision, full(np.inf))
-        _store(fit, loss, batch)
-        for lane in range(len(out)):
-            out[lane] = batch[lane]
-            out[lane].loss = np.inf
+        _fit_batch(table, models[first : first + LANES], cards[first : first + LANES], plan, bar)
 
-        floor = loss - _penalty(fit, precision.ridge)
-        hopeful = any_lane(floor < bar) & ((1 << len(out)) - 1)
-        if hopeful:
-            rounded = round_fit(cells, fit, bounds, rounding)
-            if hopeful & any_lane(lanes(rounded.curve)[LOSS] > loss + rounding.gap):
-                improve(cells, rounded, bounds, Climb(SWEEPS, 1, 0, rounding.tolerance))
-            store_cards(rounded, out)
+
+@allocating
+def _fit_batch(table: Table, batch: Models, out: Models, plan: Plan, bar: float) -> None:
+    precision, rounding = plan
+    cells, bounds = count_cells(table, batch), bounds_of(table, batch)
+    fit = _warm_start(table, batch, bounds)
+    loss = minimise(cells, fit, precision, full(np.inf))
+    _store(fit, loss, batch)
+    for lane in range(len(out)):
+        out[lane] = batch[lane]
+        out[lane].loss = np.inf
+
+    floor = loss - _penalty(fit, precision.ridge)
+    hopeful = any_lane(floor < bar) & ((1 << len(out)) - 1)
+    if hopeful:
+        rounded = round_fit(cells, fit, bounds, rounding, floor, bar)
+        reached = lanes(rounded.curve)[LOSS]
+        if hopeful & any_lane((reached > loss + rounding.gap) & (reached < np.inf)):
+            improve(cells, rounded, bounds, Climb(SWEEPS, 1, 0, rounding.tolerance))
+        store_cards(rounded, out)
+    charge_reversals(table, batch)
+    charge_reversals(table, out)
 
 
 @allocating

@@ -1,58 +1,43 @@
 """How functions are compiled. Under NUMBA_DISABLE_JIT=1 all of them run as plain NumPy."""
 
-import gc
 from collections.abc import Callable
-from types import SimpleNamespace
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-from numba import njit
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba import config, njit, typeof
 from numba.extending import register_jitable
+
+from .compilers import KernelCompiler, RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _ForLinking(JITCodeLibrary):
-    """Code that only ever runs inside a kernel, which optimises all that it links.
-
-    numba would also optimise and assemble each routine by itself, and again inside every caller.
-    """
-
-    codegen = SimpleNamespace(set_env=lambda *_: None)
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _RoutineCompiler(Compiler):
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-
-class _KernelCompiler(Compiler):
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        """Compiling creates millions of objects, among which the collector would search in vain."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
-
-
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
-_ROUTINE = {**_OPTIONS, "pipeline_class": _RoutineCompiler}
+_KERNEL = {**_OPTIONS, "pipeline_class": KernelCompiler, "cache": True, "nogil": True}
+_ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
+
+
+def checked_kernel(function: Function) -> Function:
+    """Called from Python with arguments of any type, and free to create and return arrays."""
+    return njit(**_KERNEL)(function)
 
 
 def kernel(function: Function) -> Function:
-    """Called from Python, and cached. Each one costs milliseconds to load, so there are few."""
-    return njit(cache=True, nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
+    """Called from Python, always with the types of its first call. It cannot create arrays.
+
+    Finding the arguments' types and counting their references would take longer than a small step.
+    """
+    if config.DISABLE_JIT:
+        return function
+    dispatcher, entry = njit(_nrt=False, **_KERNEL)(function), None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or dispatcher.compile(tuple(map(typeof, arguments)))
+        return entry(*arguments)
+
+    vars(call)["compile"] = dispatcher.compile  # so that it can be compiled ahead of any call
+    return cast(Function, call)
 
 
 def allocating(function: Function) -> Function:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .distinct import scramble
-from .jit import inline
+from .jit import inline, routine
 from .lanes import Array
 from .table import Record, Table, record
 
@@ -14,6 +14,8 @@ MODEL = record(
     length=np.int32,  # how many lines it has
     loss=np.float32,
     intercept=np.float32,
+    removed=np.int32,  # in a model less one line: that line,
+    former_loss=np.float32,  # and the loss with it. Else 0
     lines=(np.int32, MAX_LINES),
     coefficients=(np.float32, MAX_LINES),
     points=(np.int8, MAX_LINES),  # in a card, whose coefficients are a multiple of them
@@ -25,6 +27,11 @@ Models = Array
 
 def new_models(count: int) -> Models:
     return np.zeros(count, MODEL)
+
+
+def room_for(count: int) -> Models:
+    """For a kernel that writes whole models."""
+    return np.empty(count, MODEL)
 
 
 def length_of(models: Models) -> int:
@@ -65,3 +72,29 @@ def has_line(model: Record, line: int) -> bool:
     for j in range(model.length):
         found |= model.lines[j] == line
     return found
+
+
+@routine
+def charge_reversals(table: Table, models: Models) -> None:
+    """Add to each loss a cost for every turn of the risk along a finely cut variable.
+
+    Among so many pairs of thresholds, some always enclose a few rows that differ by chance.
+    """
+    for place in range(len(models)):
+        model = models[place]
+        for j in range(model.length):
+            cost = table.variables[table.lines[model.lines[j]].variable].reversal
+            if cost and model.coefficients[j] * _next_step(table, model, model.lines[j]) < 0:
+                model.loss += cost
+
+
+@inline
+def _next_step(table: Table, model: Record, line: int) -> float:
+    """The coefficient of the next higher threshold on the line's variable, or else 0."""
+    nearest, step = len(table.lines), np.float32(0.0)
+    for j in range(model.length):
+        other = model.lines[j]
+        is_kin = table.lines[other].kin == table.lines[line].kin
+        if is_kin and line < other < nearest and model.coefficients[j]:
+            nearest, step = other, model.coefficients[j]
+    return float(step)

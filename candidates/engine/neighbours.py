@@ -47,6 +47,7 @@ def _weakest(table: Table, model: Record, tried: int) -> int:
 @inline
 def _remove(table: Table, model: Record, gone: int) -> None:
     model.intercept += model.coefficients[gone] * table.lines[model.lines[gone]].average
+    model.removed, model.former_loss = model.lines[gone], model.loss
     model.length -= 1
     for j in range(gone, model.length):
         model.lines[j], model.points[j] = model.lines[j + 1], model.points[j + 1]

@@ -34,10 +34,11 @@ class _Batch(NamedTuple):
     first: int
     gains: Array  # (lines, LANES)
     keys: Array  # (2, LANES) each parent's hash, and its identity
-    scratch: Array  # (3, LANES) each parent's LOSS, and the TOP gain and its PICK in one family
+    scratch: Array  # (4, LANES) each parent's LOSS and CORRECTION; a family's TOP gain and PICK
 
 
-LOSS, TOP, PICK = range(3)
+LOSS, CORRECTION, TOP, PICK = range(4)
+LEAST_CORRECTION, MOST_CORRECTION = 0.3, 4.0
 
 
 @allocating
@@ -61,10 +62,12 @@ def choose_children(
         best.loss[place] = np.inf
     for first in range(0, len(parents), LANES):
         batch = _new_batch(table, parents, first, gains, wanted.diverse)
-        losses, peaks = lanes(batch.scratch)[LOSS], lanes(gains.peaks)[first // LANES]
+        _correct(table, batch, gains.promise, least_promise)
+        scratch, peaks = lanes(batch.scratch), lanes(gains.peaks)[first // LANES]
         for place in range(len(table.variables)):
             screened = gains.promise[place] >= least_promise
-            if screened and any_lane(losses - peaks[place] < best.loss[len(children) - 1]):
+            lowest = scratch[LOSS] - scratch[CORRECTION] * peaks[place]
+            if screened and any_lane(lowest < best.loss[len(children) - 1]):
                 _offer_variable(table, table.variables[place], batch, seen, wanted, best)
     _renew_promise(table, gains, least_promise, len(parents))
 
@@ -80,16 +83,28 @@ def choose_children(
 
 @allocating
 def _new_batch(table: Table, parents: Models, first: int, gains: Gains, diverse: bool) -> _Batch:
-    keys, scratch = np.zeros((2, LANES), np.int64), np.empty((3, LANES), np.float32)
+    keys, scratch = np.zeros((2, LANES), np.int64), np.empty((4, LANES), np.float32)
     batch = _Batch(
         parents[first : first + LANES], first, gains.of_lines[first // LANES], keys, scratch
     )
-    lanes(scratch)[LOSS] = full(np.inf)
+    lanes(scratch)[LOSS], lanes(scratch)[CORRECTION] = full(np.inf), full(1.0)
     for lane in range(len(batch.parents)):
         parent = batch.parents[lane]
         scratch[LOSS, lane], keys[0, lane] = parent.loss, key_of(parent)
         keys[1, lane] = kin_key_of(table, parent) if diverse else keys[0, lane]
     return batch
+
+
+@routine
+def _correct(table: Table, batch: _Batch, promise: Array, least_promise: float) -> None:
+    """What a removed line gains is known, and shows how far off the screen is for its stand-ins."""
+    for lane in range(len(batch.parents)):
+        parent = batch.parents[lane]
+        is_screened = promise[table.lines[parent.removed].variable] >= least_promise
+        if is_screened and 0 < parent.former_loss < parent.loss:
+            estimate = batch.gains[parent.removed, lane]
+            ratio = (parent.loss - parent.former_loss) / estimate if estimate > 0 else 1.0
+            batch.scratch[CORRECTION, lane] = min(max(ratio, LEAST_CORRECTION), MOST_CORRECTION)
 
 
 @inline
@@ -106,8 +121,8 @@ def _offer_variable(
         while end < min(start + span, stop) and table.lines[end].kin == table.lines[start].kin:
             pick = where(gains[end] > top, end - start, pick)
             top, end = maximum(gains[end], top), end + 1
-        scratch[TOP], scratch[PICK] = top, pick
-        hopeful = waiting & any_lane(scratch[LOSS] - top < best.loss[len(best.loss) - 1])
+        scratch[TOP], scratch[PICK] = top * scratch[CORRECTION], pick
+        hopeful = waiting & any_lane(scratch[LOSS] - scratch[TOP] < best.loss[len(best.loss) - 1])
         waiting = 0
         for lane in range(len(batch.parents) if hopeful else 0):
             if not hopeful >> lane & 1:
@@ -174,4 +189,4 @@ def _append(child: Record, line: int) -> None:
     """A child starts from its parent's fit, with its new line last and at zero."""
     last = child.length
     child.lines[last], child.coefficients[last], child.points[last] = line, 0.0, 0
-    child.length = last + 1
+    child.length, child.former_loss = last + 1, 0.0

@@ -1,17 +1,19 @@
 """From a problem to a table: lay out the variables, order the rows, and describe each line."""
 
 import math
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from .jit import allocating, inline, kernel, routine
+from .jit import allocating, checked_kernel, inline, routine
 from .lanes import Array
 from .packing import Rows, assign_columns, merge_rows, pack, put_events_first
 from .problem import Problem
 from .table import CODES, LEVEL, LINE, PER_UNIT, THRESHOLD, VARIABLE, Record, Table, n_joint_codes
 
 SIDE_BY_SIDE = 4  # columns tallied together, so that a common code does not wait for itself
+COARSE_CODES = 21  # of a variable with 19 thresholds and missing values
 MAX_MEAN_WEIGHT = 1000.0  # weights count as rows up to this mean, and are scaled down beyond it
 
 
@@ -21,6 +23,7 @@ class Eligibility(NamedTuple):
     min_support: float  # weight that each side of a line must have
     usual_support: float  # and should have, unless it is required or has enough evidence
     evidence: float  # the loss that a line removes on its own
+    reversal: float  # the loss that a turn of the risk must save
 
 
 class Totals(NamedTuple):
@@ -31,7 +34,6 @@ class Totals(NamedTuple):
 class _Source(NamedTuple):
     codes: Array
     labels: Array
-    weights: Array
     units: Array
     n_codes: Array
     ordered: Array
@@ -43,9 +45,15 @@ class _Source(NamedTuple):
     unit: Array
     min_points: Array
     max_points: Array
+    weights: Array
 
 
-def prepare(problem: Problem, support: float, evidence: float) -> tuple[Table, Totals]:
+_arrays_of = attrgetter(*_Source._fields[:-1])
+
+
+def prepare(
+    problem: Problem, support: float, evidence: float, reversal: float
+) -> tuple[Table, Totals]:
     """The table, and the weight of each outcome in it.
 
     Unless the problem sets its own minimum, a line needs `support` times √rows on each side.
@@ -59,17 +67,18 @@ def prepare(problem: Problem, support: float, evidence: float) -> tuple[Table, T
         weights = problem.weights * scale
     usual = support * math.sqrt(n_rows * mean * scale) if problem.min_support is None else 0.0
     least = (problem.min_support or 0.0) * scale * (1 - 1e-10)
-    arrays = [weights if name == "weights" else getattr(problem, name) for name in _Source._fields]
-    variables, lines = np.zeros(len(problem.n_codes), VARIABLE), np.empty(len(problem.low), LINE)
-    return _build(_Source(*arrays), Eligibility(least, usual, evidence), variables, lines)
+    reversal *= problem.min_support is None or problem.may_smooth
+    variables, lines = np.empty(len(problem.n_codes), VARIABLE), np.empty(len(problem.low), LINE)
+    source = _Source._make((*_arrays_of(problem), weights))
+    return _build(source, Eligibility(least, usual, evidence, reversal), variables, lines)
 
 
-@kernel
+@checked_kernel
 def _build(
     source: _Source, eligibility: Eligibility, variables: Array, lines: Array
 ) -> tuple[Table, Totals]:
     """Fills in `variables` and `lines`, and reorders `source.weights`."""
-    n_required = _list_variables(source, variables)
+    n_required = _list_variables(source, variables, eligibility.reversal)
     starts = np.empty(len(variables) + 1, np.int64)
     n_columns = assign_columns(variables, len(source.labels), starts)
     rows = merge_rows(Rows(pack(source.codes, variables, n_columns), source.labels, source.weights))
@@ -97,7 +106,7 @@ def _sum(weights: Array, weighted: bool) -> float:
 
 
 @allocating
-def _list_variables(source: _Source, variables: Array) -> int:
+def _list_variables(source: _Source, variables: Array, reversal: float) -> int:
     """Fill in the variables, narrowest first. Returns how many are required."""
     first_line = np.zeros(len(variables) + 1, np.int32)
     for index in range(len(source.variable)):
@@ -113,6 +122,7 @@ def _list_variables(source: _Source, variables: Array) -> int:
                 variable.n_codes, variable.required = source.n_codes[index], source.required[index]
                 variable.first_line, variable.stop_line = first_line[index], first_line[index + 1]
                 variable.max_lines = source.max_lines[index]
+                variable.reversal = reversal if variable.n_codes > COARSE_CODES else 0.0
                 count, n_required = count + 1, n_required + int(source.required[index])
     return n_required
 

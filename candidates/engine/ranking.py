@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import kernel, routine
+from .jit import allocating, kernel, routine
 from .models import Models
 from .table import Record
 
@@ -16,6 +16,11 @@ def fittest(kept: Models, new: Models, tolerance: float, handicap: float, out: M
     Losses within `tolerance` mean the same fit by other lines, of which one is enough. A model with
     a coefficient that would round to 0 is ranked as if it had `handicap` more loss.
     """
+    return _merge(kept, new, tolerance, handicap, out)
+
+
+@allocating
+def _merge(kept: Models, new: Models, tolerance: float, handicap: float, out: Models) -> int:
     losses = np.empty(len(kept) + len(new), np.float32)
     order, n_finite = np.empty(len(losses), np.int64), 0
     for index in range(len(losses)):

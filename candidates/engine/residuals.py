@@ -1,4 +1,4 @@
-"""Each row's residual and curvature under eight parents at once."""
+"""Each row's residual under eight parents at once."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ EXTREME = 1e18  # factors stay finite and above 0, so that their products are nu
 
 @allocating
 def fill_residuals(table: Table, parents: Models, out: Array, start: int, stop: int) -> None:
-    """Write `out[row, 0]`, the residuals, and `out[row, 1]`, the curvatures, in a range of blocks.
+    """Write each row's outcome less its risk, in a range of blocks.
 
     The parents share most of their lines. Up to eight of those make a byte for each row, which
     looks up the factor by which they multiply its odds against the event. No row needs an exp.
@@ -23,12 +23,11 @@ def fill_residuals(table: Table, parents: Models, out: Array, start: int, stop: 
     lines, coefficients = _shared_lines(parents)
     shifts = np.empty(len(lines), np.int64)
     factors = lanes(_tabulate(table, lines, coefficients, shifts))
-    odds = lanes(np.empty((BLOCK, LANES), np.float32))
     block_keys = np.empty(BLOCK, np.uint8)
     base, result = exp(-lanes(coefficients)[len(lines)]), lanes(out)
     for first in range(start * BLOCK, min(stop * BLOCK, len(out)), BLOCK):
         keys = block_keys[: min(BLOCK, len(out) - first)]
-        place = 0
+        block, place = result[first:], 0
         for byte in range(len(factors)):
             for row in range(len(keys)):
                 keys[row] = 0
@@ -36,13 +35,12 @@ def fill_residuals(table: Table, parents: Models, out: Array, start: int, stop: 
                 add_to_keys(table, lines[place], shifts[place] & 7, first, keys)
                 place += 1
             for row in range(len(keys)):
-                odds[row] = (odds[row] if byte else base) * factors[byte, keys[row]]
-        weights, block, n_events = table.weights[first:], result[first:], table.n_events - first
-        for row in range(len(keys)):
-            risk, weight = 1.0 / (1.0 + odds[row]), full(weights[row])
-            expected = risk * weight
-            block[row, 0] = weight - expected if row < n_events else -expected
-            block[row, 1] = expected - expected * risk
+                odds = (block[row] if byte else base) * factors[byte, keys[row]]
+                if byte < len(factors) - 1:
+                    block[row] = odds
+                else:
+                    outcome = 1.0 if first + row < table.n_events else 0.0
+                    block[row] = outcome - 1.0 / (1.0 + odds)
 
 
 @allocating

@@ -5,6 +5,7 @@ a·wᵀHβ - a²·wᵀHw / 2 from the loss. That needs no exp, so it ranks many 
 few are calibrated.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,21 @@ from .cards import LOSS, Bounds, Cards, allowed_near, allows, new_cards, try_poi
 from .cells import Cells
 from .jit import allocating, inline, routine
 from .lanes import LANES, Array, Lanes, any_lane, full, lanes, maximum, minimum, nearest, where
+from .logistic import exp
 from .newton import Fit
 
-SMALLEST, LARGEST = 0.5, 2.0  # multipliers, relative to the one that just reaches a bound
+# Multipliers, relative to the one that just reaches a bound. They go far beyond it, because a line
+# whose rows all have one outcome gets a huge coefficient, and loses little if that is cut down.
+SMALLEST, LARGEST = 0.5, 4.0
+STAGGER = np.arange(LANES, dtype=np.float32)[None] / -LANES
+"""Each lane's multipliers are shifted by this part of a step, so copies of one fit round apart."""
 MAX_SWEEPS = 4
-VACANT = -1e30  # the gain of a place that no rounding holds
+TRUST = 0.5  # a rounding is expected to cost at least this share of what the quadratic says
 
 
 class Rounding(NamedTuple):
     multipliers: int
-    finalists: int  # roundings that are calibrated
+    finalists: int  # runs of multipliers, of which each has its best rounding calibrated
     calibrated: bool  # if not, each rounding is judged at its own multiplier
     tolerance: float
     gap: float  # if rounding loses more than this, the points are climbed
@@ -30,41 +36,36 @@ class Rounding(NamedTuple):
 
 class _Quadratic(NamedTuple):
     hessian: Array  # (size, size) H
+    beta: Array  # (size,)
     pull: Array  # (size,) Hβ
     means: Array  # (size,) of each line, weighted by curvature
-    product: Array  # (size,) Hw, for the points in hand
+    points: Array  # (size,) w, those in hand
+    product: Array  # (size,) Hw
 
 
 @allocating
-def round_fit(cells: Cells, fit: Fit, bounds: Bounds, rounding: Rounding) -> Cards:
-    """The best rounding of each lane's coefficients."""
-    beta, size = lanes(fit.coefficients)[1:], len(bounds.least)
-    model = _project(fit)
-    # A finalist's row holds its points, its scale and its gain. The last row is the one in hand.
-    ranked = lanes(np.zeros((rounding.finalists + 1, size + 2, LANES), np.float32))
-    for rank in range(rounding.finalists):
-        ranked[rank, size + 1] = full(VACANT)
-    points = ranked[rounding.finalists, :size]
+def round_fit(
+    cells: Cells, fit: Fit, bounds: Bounds, rounding: Rounding, floor: Lanes, bar: float
+) -> Cards:
+    """The best rounding of each fit, whose loss is `floor`. If it cannot beat `bar`, maybe none."""
+    model, cards = _project(fit), new_cards(cells)
+    beta, pull, means = lanes(model.beta), lanes(model.pull), lanes(model.means)
+    finalist, whole_gain = lanes(np.zeros((len(beta), LANES), np.float32)), full(0.0)
+    for j in range(len(beta)):
+        whole_gain += 0.5 * beta[j] * pull[j]
 
-    multiplier = _largest_multiplier(beta, bounds) * SMALLEST
-    growth = (LARGEST / SMALLEST) ** (1 / rounding.multipliers)
-    for _ in range(rounding.multipliers):
-        multiplier = multiplier * growth
-        for j in range(size):
-            points[j] = allowed_near(bounds, j, nearest(beta[j] * multiplier), beta[j])
-        scale, gain = _descend(model, bounds, points, 1.0 / multiplier, rounding.calibrated)
-        ranked[rounding.finalists, size], ranked[rounding.finalists, size + 1] = scale, gain
-        _rank_last(ranked)
-
-    cards = new_cards(cells)
     tolerance = rounding.tolerance if rounding.calibrated else np.inf
-    for rank in range(rounding.finalists):
-        points, scale = ranked[rank, :size], ranked[rank, size]
-        intercept = lanes(fit.coefficients)[0]
-        for j in range(size):
-            intercept = intercept + lanes(model.means)[j] * (beta[j] - scale * points[j])
-        bar = where(ranked[rank, size + 1] > VACANT, lanes(cards.curve)[LOSS], -np.inf)
-        try_points(cells, cards, points, (intercept, scale, bar), tolerance)
+    runs = lanes(_multipliers(beta, bounds, rounding))
+    for run in range(len(runs)):
+        scale, gain = _best_of_run(model, bounds, runs[run], rounding.calibrated, finalist)
+        best = lanes(cards.curve)[LOSS]
+        hopeful = floor + TRUST * (whole_gain - gain) < minimum(best, bar)
+        if any_lane(hopeful):
+            intercept = lanes(fit.coefficients)[0]
+            for j in range(len(beta)):
+                intercept = intercept + means[j] * (beta[j] - scale * finalist[j])
+            start = intercept, scale, where(hopeful, best, -np.inf)
+            try_points(cells, cards, finalist, start, tolerance)
     return cards
 
 
@@ -72,8 +73,8 @@ def round_fit(cells: Cells, fit: Fit, bounds: Bounds, rounding: Rounding) -> Car
 def _project(fit: Fit) -> _Quadratic:
     whole, beta = lanes(fit.hessian), lanes(fit.coefficients)[1:]
     size = len(beta)
-    rows = np.zeros((3, size, LANES), np.float32)
-    model = _Quadratic(np.zeros((size, size, LANES), np.float32), rows[0], rows[1], rows[2])
+    square, rows = np.zeros((size, size, LANES), np.float32), np.zeros((4, size, LANES), np.float32)
+    model = _Quadratic(square, fit.coefficients[1:], rows[0], rows[1], rows[2], rows[3])
     hessian, pull, means = lanes(model.hessian), lanes(model.pull), lanes(model.means)
     for i in range(size):
         means[i] = whole[1 + i, 0] / (whole[0, 0] + 1e-20)
@@ -85,14 +86,39 @@ def _project(fit: Fit) -> _Quadratic:
     return model
 
 
-@routine
-def _largest_multiplier(beta: Array, bounds: Bounds) -> Lanes:
-    """The largest that keeps every line within its bounds."""
-    multiplier = full(1e6)
+@allocating
+def _multipliers(beta: Array, bounds: Bounds, rounding: Rounding) -> Array:
+    """(finalists, run, LANES) rising by equal factors."""
+    reaching = full(1e6)
     for j in range(len(beta)):
         bound = where(beta[j] > 0.0, lanes(bounds.most)[j], -lanes(bounds.least)[j])
-        multiplier = minimum(maximum(bound, 1.0) / (abs(beta[j]) + 1e-20), multiplier)
-    return multiplier
+        reaching = minimum(maximum(bound, 1.0) / (abs(beta[j]) + 1e-20), reaching)
+    length = (rounding.multipliers + rounding.finalists - 1) // rounding.finalists
+    runs = np.empty((rounding.finalists, length, LANES), np.float32)
+    step = math.log(LARGEST / SMALLEST) / (len(runs) * length)
+    multiplier, growth = reaching * SMALLEST * exp(lanes(STAGGER)[0] * step), math.exp(step)
+    for run in range(len(runs)):
+        for place in range(length):
+            lanes(runs)[run, place] = multiplier = multiplier * growth
+    return runs
+
+
+@routine
+def _best_of_run(
+    model: _Quadratic, bounds: Bounds, multipliers: Array, calibrated: bool, best: Array
+) -> tuple[Lanes, Lanes]:
+    """Write the points that gain most into `best`, and return their scale and their gain."""
+    beta, points = lanes(model.beta), lanes(model.points)
+    scale, gain = full(0.0), full(-np.inf)
+    for place in range(len(multipliers)):
+        for j in range(len(beta)):
+            points[j] = allowed_near(bounds, j, nearest(beta[j] * multipliers[place]), beta[j])
+        new_scale, new_gain = _descend(model, bounds, 1.0 / multipliers[place], calibrated)
+        wins = new_gain > gain
+        scale, gain = where(wins, new_scale, scale), where(wins, new_gain, gain)
+        for j in range(len(beta)):
+            best[j] = where(wins, points[j], best[j])
+    return scale, gain
 
 
 @inline
@@ -105,11 +131,11 @@ def _gain(along: Lanes, square: Lanes, scale: Lanes, calibrated: bool) -> tuple[
 
 @routine
 def _descend(
-    model: _Quadratic, bounds: Bounds, points: Array, fixed: Lanes, calibrated: bool
+    model: _Quadratic, bounds: Bounds, fixed: Lanes, calibrated: bool
 ) -> tuple[Lanes, Lanes]:
-    """Change single points by 1 for as long as that helps. Returns the scale and the gain."""
+    """Change the points in hand by 1 for as long as that helps. Returns the scale and the gain."""
     hessian, pull, product = lanes(model.hessian), lanes(model.pull), lanes(model.product)
-    along, square = full(0.0), full(0.0)
+    points, along, square = lanes(model.points), full(0.0), full(0.0)
     for i in range(len(points)):
         total = full(0.0)
         for j in range(len(points)):
@@ -135,20 +161,3 @@ def _descend(
         if not moved:
             break
     return scale, gain
-
-
-@routine
-def _rank_last(ranked: Array) -> None:
-    """Move the last row up to its place by gain, unless an equal one is there already."""
-    last, gain = len(ranked) - 1, ranked.shape[1] - 1
-    for rank in range(last):
-        equal = abs(ranked[rank, gain] - ranked[last, gain]) <= 1e-6 * abs(ranked[last, gain])
-        ranked[last, gain] = where(equal, VACANT, ranked[last, gain])
-    for rank in range(last, 0, -1):
-        rises = ranked[rank, gain] > ranked[rank - 1, gain]
-        for j in range(gain + 1 if any_lane(rises) else 0):
-            upper, lower = ranked[rank - 1, j], ranked[rank, j]
-            ranked[rank - 1, j], ranked[rank, j] = (
-                where(rises, lower, upper),
-                where(rises, upper, lower),
-            )

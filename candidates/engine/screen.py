@@ -97,7 +97,7 @@ def fill_histograms(table: Table, residuals: Array, columns: Array, joint: Array
         for slot in range(len(columns)):
             for code in range(slot * STRIDE, slot * STRIDE + n_joint_codes(table, columns[slot])):
                 part[code, 0] = part[code, 1] = full(0.0)
-        _add_rows(table.codes, first, residuals[first : first + BLOCK], columns, part)
+        _add_rows(table, first, residuals[first : first + BLOCK], columns, part)
         for slot in range(len(columns) if first else 0):
             for code in range(slot * STRIDE, slot * STRIDE + n_joint_codes(table, columns[slot])):
                 _add(joint, code, part[code, 0], part[code, 1])
@@ -110,13 +110,14 @@ def _add(histogram: Array, code: int, residual: Lanes, curvature: Lanes) -> None
 
 
 @routine
-def _add_rows(codes: Array, first: int, block: Array, columns: Array, joint: Array) -> None:
-    """The hottest loop of the search."""
-    last = len(columns) - 1
+def _add_rows(table: Table, first: int, block: Array, columns: Array, joint: Array) -> None:
+    """The hottest loop of the search. A residual r gives the curvature too, as |r| - r²."""
+    codes, weights, last = table.codes, table.weights[first:], len(columns) - 1
     a, b = codes[columns[0], first:], codes[columns[min(1, last)], first:]
     c, d = codes[columns[min(2, last)], first:], codes[columns[last], first:]
     for row in range(len(block)):
-        residual, curvature = block[row, 0], block[row, 1]
+        residual = block[row] * weights[row] if table.weighted else block[row]
+        curvature = abs(residual) - residual * block[row]
         _add(joint, int(a[row]), residual, curvature)
         if last >= 1:
             _add(joint, STRIDE + int(b[row]), residual, curvature)

@@ -8,6 +8,7 @@ class Settings(NamedTuple):
     # Which lines are on offer
     support: float = 0.0  # times √rows, on each side of a line
     evidence: float = 1e9  # the loss, summed over rows, that excuses a line from that
+    reversal: float = 0.0  # the loss, summed over rows, that a turn of the risk must save
     focus: float = 0.0  # skip a variable whose last gain is below this times the weakest child's
 
     # Growing
@@ -21,8 +22,8 @@ class Settings(NamedTuple):
 
     # Rounding
     rounded: int = 16  # models of the beam
-    multipliers: int = 14
-    finalists: int = 2  # roundings of one model that are calibrated
+    multipliers: int = 16
+    finalists: int = 4  # runs of those, of which each has its best rounding calibrated
     calibrated: bool = True  # if not, a rounding is judged at its own multiplier
     gap: float = 2.5e-5  # times k²: the mean loss that rounding may cost before points are climbed
 

@@ -45,6 +45,13 @@ def swap(search: Search) -> None:
         idle = idle + len(parents) / length_of(search.best) if is_idle else 0.0
 
 
+def refine(search: Search) -> None:
+    """Round the best card's lines in eight more ways, and improve each on the exact loss."""
+    search.ensure_card()
+    if search.has_time():
+        search.offer(search.steps.round_again(search.best))
+
+
 def slide(search: Search) -> None:
     """Move the best card's thresholds to their neighbours, judged by the exact loss."""
     search.ensure_card()

@@ -1,4 +1,7 @@
-"""The steps that stages are made of. Each runs kernels on one problem's table."""
+"""The steps that stages are made of. Each runs kernels on one problem's table.
+
+Kernels do not check their arguments, so arrays of models must be contiguous: no `[::2]`.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -12,7 +15,7 @@ from .distinct import new_memory
 from .expansion import Expansion, Share, expand
 from .fitting import Plan, fit_models
 from .lanes import LANES, Array
-from .models import Models, length_of, new_models
+from .models import Models, length_of, new_models, room_for
 from .neighbours import removals, slides
 from .newton import Precision
 from .offers import Wanted
@@ -30,7 +33,9 @@ NONE = new_models(0)
 class Steps:
     def __init__(self, problem: Problem, settings: Settings, threads: Executor | None) -> None:
         self.settings, self.threads, self.n_jobs = settings, threads, problem.n_jobs
-        self.table, self.totals = prepare(problem, settings.support, settings.evidence)
+        self.table, self.totals = prepare(
+            problem, settings.support, settings.evidence, settings.reversal
+        )
         self.weight = weight = self.totals.events + self.totals.others
         self.base_loss = base_loss(self.totals)
         self.tolerance = CARD_TOLERANCE * weight
@@ -38,7 +43,7 @@ class Steps:
         gap = settings.gap * problem.k**2 * weight
         rounding = settings.multipliers, settings.finalists, settings.calibrated
         self.plan = Plan(precision, Rounding(*rounding, self.tolerance, gap))
-        self.residuals = np.empty((len(self.table.weights), 2, LANES), np.float32)
+        self.residuals = np.empty((len(self.table.weights), LANES), np.float32)
         self.gains = self._new_gains(1, np.full(len(self.table.variables), inf, np.float32))
         self.least_promise = 0.0  # a variable with less is left out of the next expansion
         self.seen = new_memory()  # the children so far
@@ -55,7 +60,7 @@ class Steps:
         least, n_batches = self.least_promise, _batches(parents)
         if n_batches > len(self.gains.peaks):
             self.gains = self._new_gains(n_batches, self.gains.promise)
-        children = new_models(wanted.children)
+        children = room_for(wanted.children)
         job = Expansion(parents, children, self.residuals, self.gains, least, seen, wanted)
         last = 2 * n_batches
         divided = last if self.threads else 0
@@ -75,8 +80,15 @@ class Steps:
 
     def fit_and_round(self, models: Models, bar: float) -> Models:
         """Fit in place, and return the cards. Those that cannot beat `bar` may be left infinite."""
-        cards = new_models(len(models))
+        cards = room_for(len(models))
         self._by_batch(models, fit_models, self.table, models, cards, self.plan, bar)
+        return cards
+
+    def round_again(self, card: Models) -> Models:
+        """One card's lines in all eight lanes, rounded at different multipliers and climbed."""
+        rounding = Rounding(2, 2, True, self.tolerance, gap=-inf)
+        copies, cards = card.repeat(LANES), room_for(LANES)
+        fit_models(self.table, copies, cards, Plan(self.plan.precision, rounding), inf, 0, 1)
         return cards
 
     def climb(self, cards: Models, sweeps: int, stride: int = 1, last_stride: int = 0) -> Models:
@@ -88,12 +100,12 @@ class Steps:
     def fittest(self, models: Models, most: int, kept: Models = NONE, beam: bool = False) -> Models:
         """The best of these and of those kept so far, best first."""
         handicap = self.base_loss if beam and self.settings.zeros_last else 0.0
-        out = new_models(most)
+        out = room_for(most)
         return out[: fittest(kept, models, self.tolerance, handicap, out)]
 
     def removals(self, model: Models, most: int, seen: Array, reserve: Models = NONE) -> Models:
         """One model less each of its lines in turn, and then the same for those in reserve."""
-        out, size = new_models(most), length_of(model)
+        out, size = room_for(most), length_of(model)
         count = removals(self.table, model, size, seen, out)
         if count < most and len(reserve):
             count += removals(self.table, reserve, size, seen, out[count:])

@@ -26,6 +26,7 @@ VARIABLE = record(
     first_line=np.int32,
     stop_line=np.int32,
     max_lines=np.int32,
+    reversal=np.float32,  # the loss that is charged where the risk turns along it
     required=np.bool_,
 )
 LINE = record(

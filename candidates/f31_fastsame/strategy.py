@@ -3,8 +3,9 @@
 from engine import stages
 from engine.problem import Problem
 from engine.search import run
+from engine.settings import SettingsTable
 
-SETTINGS = {
+SETTINGS: SettingsTable = {
     "parents": {"value": 40, "low": 2, "high": 48},
     "children": {"value": 160, "low": 4, "high": 256, "log": True},
     "families": {"value": 16, "low": 1, "high": 255, "log": True},
@@ -12,7 +13,7 @@ SETTINGS = {
     "ridge": {"value": 0.002, "low": 0.0001, "high": 0.1, "log": True},
     "tolerance": {"value": 1e-05, "low": 1e-06, "high": 0.003, "log": True},
     "rounded": {"value": 48, "low": 1, "high": 64},
-    "multipliers": {"value": 20, "low": 4, "high": 40},
+    "multipliers": {"value": 32, "low": 4, "high": 40},
     "swap_parents": {"value": 16, "low": 2, "high": 32},
     "swap_children": {"value": 48, "low": 4, "high": 128, "log": True},
     "swap_families": {"value": 16, "low": 1, "high": 255, "log": True},

@@ -3,8 +3,9 @@
 from engine import stages
 from engine.problem import Problem
 from engine.search import run
+from engine.settings import SettingsTable
 
-SETTINGS = {
+SETTINGS: SettingsTable = {
     "support": {"value": 1.0, "low": 0.0, "high": 2.0},
     "parents": {"value": 8, "low": 2, "high": 48},
     "children": {"value": 16, "low": 4, "high": 256, "log": True},
@@ -13,7 +14,7 @@ SETTINGS = {
     "ridge": {"value": 0.002, "low": 0.0001, "high": 0.1, "log": True},
     "tolerance": {"value": 0.0001, "low": 1e-06, "high": 0.003, "log": True},
     "rounded": {"value": 8, "low": 1, "high": 64},
-    "multipliers": {"value": 14, "low": 4, "high": 40},
+    "multipliers": {"value": 16, "low": 4, "high": 40},
     "swap_children": {"value": 16, "low": 4, "high": 128, "log": True},
     "swap_families": {"value": 8, "low": 1, "high": 255, "log": True},
     "patience": {"value": 0.75, "low": 0.5, "high": 8.0},

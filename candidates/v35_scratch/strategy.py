@@ -3,15 +3,16 @@
 from engine import stages
 from engine.problem import Problem
 from engine.search import run
+from engine.settings import SettingsTable
 
-SETTINGS = {
+SETTINGS: SettingsTable = {
     "parents": {"value": 10, "low": 2, "high": 48},
     "children": {"value": 64, "low": 4, "high": 256, "log": True},
     "families": {"value": 255, "low": 1, "high": 255, "log": True},
     "diverse": {"value": False, "choices": [True, False]},
     "ridge": {"value": 0.002, "low": 0.0001, "high": 0.1, "log": True},
     "rounded": {"value": 16, "low": 1, "high": 64},
-    "multipliers": {"value": 14, "low": 4, "high": 40},
+    "multipliers": {"value": 16, "low": 4, "high": 40},
     "swap_families": {"value": 255, "low": 1, "high": 255, "log": True},
     "starts": {"value": 3, "low": 1, "high": 16},
     "moves": {"value": 24, "low": 4, "high": 128, "log": True},

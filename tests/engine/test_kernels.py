@@ -72,10 +72,10 @@ def test_residuals(problem):
     steps, parents = steps_for(problem), models_of(random_supports(problem, 8, 5), seed=1)
     steps.expand(parents, engine.offers.Wanted(1, 1, False), steps.seen)
     for lane, parent in enumerate(parents):
-        residual, curvature = twins.derivatives(problem, parent)
-        expected = [residual[problem.labels == 1].sum(), np.abs(residual).sum(), curvature.sum()]
-        own, own_curvature = steps.residuals[:, :, lane].T.astype(float)
-        found = [own[: steps.table.n_events].sum(), np.abs(own).sum(), own_curvature.sum()]
+        residual, _ = twins.derivatives(problem, parent)
+        expected = [residual[problem.labels == 1].sum(), np.abs(residual).sum()]
+        own = steps.residuals[:, lane] * steps.table.weights
+        found = [own[: steps.table.n_events].sum(), np.abs(own).sum()]
         assert found == pytest.approx(expected, rel=1e-5)
 
 
@@ -114,6 +114,37 @@ def test_children_are_the_best_offers_not_yet_seen():
         if line not in lines_of(parent)
     )
     assert [lines_of(child) for child in [*first, *second]] == [lines for _, lines in offers[:24]]
+
+
+def test_a_removed_lines_known_gain_corrects_the_screen():
+    problem = generated()
+    steps = steps_for(problem)
+    (model,) = models = steps.fit(models_of(random_supports(problem, 1, 3)))
+    parents = steps.fit(steps.removals(models, 2, engine.distinct.new_memory()))
+    wanted = engine.offers.Wanted(1000, families=255, diverse=False)
+    children = [*map(lines_of, steps.expand(parents, wanted, engine.distinct.new_memory()))]
+
+    def estimate(lines):
+        lane = next(n for n, parent in enumerate(parents) if lines_of(parent) == lines[:2])
+        gains, known = steps.gains.of_lines[0, :, lane], parents["loss"][lane] - model["loss"]
+        screened = twins.gain(problem, parents[lane], parents["removed"][lane])
+        return parents["loss"][lane] - gains[lines[2]] * known / screened
+
+    estimates = [estimate(lines) for lines in children]
+    assert estimates == pytest.approx(sorted(estimates), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("coefficients", "turns"),
+    [([1, 2, 1], 0), ([1, -1, 1], 1), ([1, 1, -1], 2), ([1, -1, 0], 1), ([-1, 0, 0], 0)],
+)
+def test_each_turn_along_a_finely_cut_variable_is_charged(coefficients, turns):
+    for n_thresholds, cost in ((99, 0.5), (19, 0.0)):
+        table = steps_for(generated(n_thresholds=n_thresholds), reversal=0.5).table
+        models = models_of([[2, 15, 9]])
+        models["coefficients"][0, :3] = coefficients
+        engine.models.charge_reversals(table, models)
+        assert models["loss"][0] == turns * cost
 
 
 def test_diverse_children_differ_in_their_variables():

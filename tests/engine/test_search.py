@@ -26,7 +26,7 @@ LINEAGE = [
     *("fasterrisk_v1", "v35_scratch", "f31_fastsame", "g24_fastcol", "h8_fastbeam"),
     *("i30_final", "j18_poliso", "n17_lean", "release"),
 ]
-STAGES = ["grow", "pool", "round_best", "swap", "slide", "descend", "polish"]
+STAGES = ["grow", "pool", "round_best", "swap", "refine", "slide", "descend", "polish"]
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +120,20 @@ def test_any_stages_with_any_settings_give_a_valid_card():
 def test_odd_problems(solve, rows, labels, loss, k):
     problem = problem_of(rows, labels, k)
     assert loss_of(problem, solve(problem)) == pytest.approx(loss, abs=1e-4)
+
+
+@pytest.mark.parametrize("pure_rows", [12, 60])
+def test_a_line_whose_rows_have_one_outcome_gets_the_best_points(solve, pure_rows):
+    """Its real coefficient is huge, and says little about the points that suit the others."""
+    problems = []
+    for seed in range(25):
+        random = np.random.default_rng(seed)
+        flags = random.random((300, 2)) < 0.4
+        labels = flags @ random.uniform(0.5, 2.5, 2) - 3 > random.logistic(size=300)
+        labels[:pure_rows] = False
+        rows = np.column_stack([flags, np.arange(300) < pure_rows])
+        problems.append(problem_of(rows, labels, k=3))
+    assert gaps(solve, problems).max() < 1e-6
 
 
 def test_with_no_eligible_line_the_card_is_empty(solve):

@@ -75,6 +75,18 @@ def test_the_default_support_yields_to_what_the_user_asks_for():
     assert fit(table, y, required=["age"]).points_ == fit(table, y, min_support=5).points_ != {}
 
 
+def test_by_default_the_risk_turns_along_a_finely_cut_column_only_on_evidence():
+    def ages(events_from_75, step=1):
+        events = [10] * 20 + [25] * 15 + [events_from_75] * 5
+        return groups("age", *[(40 + n - n % step, 50, e) for n, e in enumerate(events)])
+
+    turning = {"age <= 59", "age <= 74"}
+    assert fit(*ages(23), k=2).points_.keys() == {"age <= 59"}
+    assert fit(*ages(23), k=2, min_support=1).points_.keys() == turning
+    assert fit(*ages(18), k=2).points_.keys() == turning
+    assert len(fit(*ages(23, step=5), k=2).points_) == 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
