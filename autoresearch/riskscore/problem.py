@@ -46,4 +46,4 @@ class Problem:
     time_limit: float = 60.0  # seconds
     n_jobs: int = 1
     format: int = 1
-    may_smooth: bool = False  # `min_support` is only a default, so chance turns may be passed over
+    may_smooth: bool = False  # a version may avoid what looks like chance, despite a `min_support`

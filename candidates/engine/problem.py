@@ -33,6 +33,6 @@ class Problem(Protocol):
     k: int
     n_thresholds: int
     min_support: float | None  # summed weight on each side of a line; None leaves it to us
-    may_smooth: bool  # whether we may still pass over what looks like chance, if that is set
+    may_smooth: bool  # whether we may avoid what looks like chance even if that is set
     time_limit: float
     n_jobs: int

@@ -86,7 +86,7 @@ class Steps:
 
     def round_again(self, card: Models) -> Models:
         """One card's lines in all eight lanes, rounded at different multipliers and climbed."""
-        rounding = Rounding(2, 2, True, self.tolerance, gap=-inf)
+        rounding = Rounding(3, 3, True, self.tolerance, gap=-inf, largest=12.0)
         copies, cards = card.repeat(LANES), room_for(LANES)
         fit_models(self.table, copies, cards, Plan(self.plan.precision, rounding), inf, 0, 1)
         return cards
