@@ -17,7 +17,9 @@ from .lanes import LANES, Array, Lanes, any_lane, full, lanes, maximum, minimum,
 from .logistic import exp
 from .newton import Fit
 
-SMALLEST = 0.5  # multiplier, relative to the one that just reaches a bound
+# Multipliers, relative to the one that just reaches a bound. They go far beyond it, because a line
+# whose rows all have one outcome gets a huge coefficient, and loses little if that is cut down.
+SMALLEST, LARGEST = 0.5, 4.0
 STAGGER = np.arange(LANES, dtype=np.float32)[None] / -LANES
 """Each lane's multipliers are shifted by this part of a step, so copies of one fit round apart."""
 MAX_SWEEPS = 4
@@ -30,8 +32,6 @@ class Rounding(NamedTuple):
     calibrated: bool  # if not, each rounding is judged at its own multiplier
     tolerance: float
     gap: float  # if rounding loses more than this, the points are climbed
-    # A line whose rows have one outcome gets a huge coefficient, and loses little by a bound.
-    largest: float = 4.0
 
 
 class _Quadratic(NamedTuple):
@@ -95,7 +95,7 @@ def _multipliers(beta: Array, bounds: Bounds, rounding: Rounding) -> Array:
         reaching = minimum(maximum(bound, 1.0) / (abs(beta[j]) + 1e-20), reaching)
     length = (rounding.multipliers + rounding.finalists - 1) // rounding.finalists
     runs = np.empty((rounding.finalists, length, LANES), np.float32)
-    step = math.log(rounding.largest / SMALLEST) / (len(runs) * length)
+    step = math.log(LARGEST / SMALLEST) / (len(runs) * length)
     multiplier, growth = reaching * SMALLEST * exp(lanes(STAGGER)[0] * step), math.exp(step)
     for run in range(len(runs)):
         for place in range(length):

@@ -85,8 +85,8 @@ class Steps:
         return cards
 
     def round_again(self, card: Models) -> Models:
-        """One card's lines in all eight lanes, rounded at different multipliers and climbed."""
-        rounding = Rounding(3, 3, True, self.tolerance, gap=-inf, largest=12.0)
+        """One card's lines in all eight lanes, each rounded at its own multiplier and climbed."""
+        rounding = Rounding(1, 1, True, self.tolerance, gap=-inf)
         copies, cards = card.repeat(LANES), room_for(LANES)
         fit_models(self.table, copies, cards, Plan(self.plan.precision, rounding), inf, 0, 1)
         return cards
