@@ -1,9 +1,10 @@
 """The release beside FastRiskScore, on the same rows in one run. Needs Linux and a quiet machine.
 
-    python -m benchmarks.solver [--splits 10] [--shrink 1] [PART ...]
+    python -m benchmarks.solver [--splits 10] [--shrink 1] [--others N] [PART ...]
 
 The parts are search, frames, constraints, sizes, growth, startup and compilation. `sizes` needs
-16 GB for the peer, and `compilation` compiles it afresh, which takes minutes.
+16 GB for the peer, and `compilation` compiles it afresh, which takes minutes. With `--others`,
+search and frames run on N real tables that are in no suite, in place of the visible ones.
 """
 
 import argparse
@@ -14,13 +15,15 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import psutil
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
@@ -31,10 +34,12 @@ from autoresearch.riskscore.plain import PlainTable, synthetic_table
 from autoresearch.riskscore.problem import Problem
 from autoresearch.riskscore.protocol import published_bins
 from autoresearch.riskscore.solving import find_solver
+from autoresearch.tasks.riskscore.descriptions import TableDescription
 from autoresearch.tasks.riskscore.tables import prepare_table
 from autoresearch.tasks.riskscore.task import RiskScoreTask
 from benchmarks.solver_constraints import CONSTRAINTS
 from benchmarks.solver_process import PEER, Answer, Solver, timed
+from benchmarks.solver_tables import other_tables
 
 Rows = Iterator[dict[str, str]]
 OURS, KS, THRESHOLDS = "release", [3, 4, 5, 7, 10], (9, 99)
@@ -65,11 +70,24 @@ def warmed(name: str) -> Iterator[Solver]:
         yield solver
 
 
+@cache
+def real_tables(others: int) -> list[TableDescription]:
+    return list(islice(other_tables(), others)) if others else SUITE.tables
+
+
+def with_interval(differences: pd.Series, tables: pd.Series, digits: int) -> str:
+    """The mean, and half its 95% interval across tables."""
+    means = differences.groupby(tables).mean()
+    half = stats.t.ppf(0.975, len(means) - 1) * means.sem()
+    return f"{means.mean():+.{digits}f} ± {half:.{digits}f}"
+
+
 def side_by_side(results: list[dict[str, Any]]) -> Rows:
     """A row for each number of thresholds. Times are geometric means, and ratios those of times."""
     for n, rows in pd.DataFrame(results).groupby("thresholds"):
         ours, peer = (rows[rows.solver == name].reset_index() for name in (OURS, PEER))
         ratios, excess = np.log(peer.seconds / ours.seconds), ours.loss - peer.loss
+        lead = ours.auc - peer.auc
         by_table = np.exp(ratios.groupby(ours.table).mean())
         row = {
             "Thresholds": str(n),
@@ -82,18 +100,19 @@ def side_by_side(results: list[dict[str, Any]]) -> Rows:
             row["Without its data stage"] = f"{without:.1f}×"
         yield row | {
             "Slowest table": f"{by_table.min():.1f}× ({by_table.idxmin()})",
-            "Training loss": f"{ours.loss.mean():.5f} ({excess.mean():+.5f})",
+            "Training loss": f"{ours.loss.mean():.5f} ({with_interval(excess, ours.table, 5)})",
             "Lower, higher": f"{(excess < -1e-6).sum()}, {(excess > 1e-6).sum()} of {len(ours)}",
-            "Test AUC": f"{ours.auc.mean():.4f} ({(ours.auc - peer.auc).mean():+.4f})",
+            "Test AUC": f"{ours.auc.mean():.4f} ({with_interval(lead, ours.table, 4)})",
         }
 
 
 def search(options: argparse.Namespace) -> Rows:
-    """The search alone, on the visible tables (in brackets, ours less the peer's)"""
+    """The search alone, on real tables (in brackets, ours less the peer's)"""
     results = []
     with warmed(OURS) as ours, warmed(PEER) as peer:
         for n in THRESHOLDS:
             suite = SUITE.at(n)
+            suite.tables = real_tables(options.others)
             for case in (case for seed in range(options.splits) for case in suite.cases(seed)):
                 if case.k != KS[0]:
                     continue
@@ -105,10 +124,13 @@ def search(options: argparse.Namespace) -> Rows:
 
 
 def frames(options: argparse.Namespace) -> Rows:
-    """`fit` from a DataFrame with default settings, on the visible tables with all their columns"""
-    results, settings = [], [{"n_thresholds": n, "k": k} for n in THRESHOLDS for k in KS]
+    """`fit` from a DataFrame with default settings, on real tables with all their columns"""
+    results = []
     with warmed(OURS) as ours, warmed(PEER) as peer:
-        for description, seed in ((t, s) for t in SUITE.tables for s in range(options.splits)):
+        for description, seed in product(real_tables(options.others), range(options.splits)):
+            # The first fit on a table finds the processor's caches cold, so they take turns.
+            order = THRESHOLDS[::-1] if seed % 2 else THRESHOLDS
+            settings = [{"n_thresholds": n, "k": k} for n in order for k in KS]
             table = prepare_table(description).rows
             rows = np.random.default_rng(seed).permutation(len(table.labels))[:12_500]
             parts = train_test_split(
@@ -241,6 +263,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--shrink", type=int, default=1, help="divides sizes, for a quick trial")
+    parser.add_argument("--others", type=int, default=0)
     options = parser.parse_args()
     parts = {part.__name__: part for part in PARTS}
     print(f"{OURS} {find_solver(OURS).digest}, {options.splits} splits, CPU time unless stated")

@@ -195,7 +195,8 @@ class RiskScoreClassifier(ClassifierMixin, BaseEstimator):
         warn_of(_misaligned(table.rows, column.rows))
         target = column.names[0]
         names, second = two_outcomes(column, target)
-        labels = np.asarray(column.arrays[target][[second.argmin(), second.argmax()]])
+        rows = second.argmin(), second.argmax()  # pandas takes a list of rows far more slowly
+        labels = np.concatenate([np.asarray(column.arrays[target][row : row + 1]) for row in rows])
         event = event_among(names, self.event)
         if event is None:
             event = int(labels.argmax())
