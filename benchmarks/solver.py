@@ -16,7 +16,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,7 @@ def warmed(name: str) -> Iterator[Solver]:
 
 @cache
 def real_tables(others: int) -> list[TableDescription]:
-    return list(islice(other_tables(), others)) if others else SUITE.tables
+    return other_tables(others) if others else SUITE.tables
 
 
 def with_interval(differences: pd.Series, tables: pd.Series, digits: int) -> str:

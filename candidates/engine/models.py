@@ -74,6 +74,33 @@ def has_line(model: Record, line: int) -> bool:
     return found
 
 
+@inline
+def may_add(table: Table, parent: Record, line: int) -> bool:
+    """Whether the constraints allow this child. Required variables come before all others."""
+    lines, variable = parent.lines, table.lines[line].variable
+    bits, siblings, n_required = int(table.lines[line].bits), 0, 0
+    for j in range(parent.length):
+        other = table.lines[lines[j]]
+        bits, siblings = bits + int(other.bits), siblings + int(other.variable == variable)
+        if table.n_required and table.variables[other.variable].required:
+            n_required += 1
+            for earlier in range(j):
+                if table.lines[lines[earlier]].variable == other.variable:
+                    n_required -= 1
+                    break
+    if n_required < table.n_required and (siblings or not table.variables[variable].required):
+        return False
+    return bits <= KEY_BITS and siblings < table.variables[variable].max_lines
+
+
+@inline
+def append(child: Record, line: int) -> None:
+    """A child starts from its parent's fit, with its new line last and at zero."""
+    last = child.length
+    child.lines[last], child.coefficients[last], child.points[last] = line, 0.0, 0
+    child.length, child.former_loss = last + 1, 0.0
+
+
 @routine
 def charge_reversals(table: Table, models: Models) -> None:
     """Add to each loss a cost for every turn of the risk along a finely cut variable.

@@ -1,12 +1,14 @@
-"""Models that lie one step from others: a line removed, or a threshold moved."""
+"""Models that lie one step from others: a line removed, or a threshold moved or doubled."""
 
 import numpy as np
 
 from .distinct import recalls, remember, scramble
 from .jit import inline, kernel, routine
 from .lanes import Array
-from .models import Models, has_line, key_of
+from .models import Models, append, has_line, key_of, may_add
 from .table import Record, Table
+
+HUGE = 4.0  # in log odds
 
 
 @kernel
@@ -60,12 +62,46 @@ def slides(table: Table, models: Models, distance: int, seen: Array, out: Models
     model, count = models[0], 0
     for moved in range(model.length):
         old = int(model.lines[moved])
-        for new in range(max(old - distance, 0), min(old + distance + 1, len(table.lines))):
-            line, key = table.lines[new], key_of(model) - scramble(old) + scramble(new)
-            usable = line.kin == table.lines[old].kin and line.min_points != line.max_points
-            if usable and not has_line(model, new) and not recalls(seen, key):
+        for new in range(old - distance, old + distance + 1):
+            key = key_of(model) - scramble(old) + scramble(new)
+            if _is_free_kin(table, model, old, new) and not recalls(seen, key):
                 remember(seen, key)
                 out[count] = model
                 out[count].lines[moved] = new
                 count += 1
     return count
+
+
+@kernel
+def stacks(table: Table, models: Models, out: Models) -> int:
+    """If the first model has a huge effect, put a threshold next to it in the weakest line's place.
+
+    Real coefficients gain nothing by that, so no screen would offer it. But two lines have twice
+    the points, which leaves finer steps for the others.
+    """
+    model, strongest, count = models[0], 0, 0
+    for j in range(model.length):
+        if abs(model.coefficients[j]) > abs(model.coefficients[strongest]):
+            strongest = j
+    if model.length < 2 or abs(model.coefficients[strongest]) < HUGE:
+        return 0
+    old, effect = int(model.lines[strongest]), model.coefficients[strongest]
+    for new in range(old - 1, old + 2, 2):
+        out[count] = model
+        stacked = out[count]
+        _remove(table, stacked, _weakest(table, model, 1 << strongest))
+        if _is_free_kin(table, model, old, new) and may_add(table, stacked, new):
+            append(stacked, new)
+            stacked.coefficients[model.length - 1] = effect
+            stacked.intercept -= effect if new > old else 0.0
+            count += 1
+    return count
+
+
+@inline
+def _is_free_kin(table: Table, model: Record, old: int, new: int) -> bool:
+    """Whether `new` is another usable threshold of the variable that `old` cuts."""
+    if not 0 <= new < len(table.lines) or has_line(model, new):
+        return False
+    line = table.lines[new]
+    return line.kin == table.lines[old].kin and line.min_points != line.max_points

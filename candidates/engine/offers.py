@@ -7,7 +7,7 @@ import numpy as np
 from .distinct import position, recalls, remember, scramble
 from .jit import allocating, inline, routine
 from .lanes import LANES, Array, any_lane, full, lanes, maximum, where
-from .models import KEY_BITS, Models, has_line, key_of, kin_hash, kin_key_of
+from .models import Models, append, has_line, key_of, kin_hash, kin_key_of, may_add
 from .screen import Gains
 from .table import Record, Table
 
@@ -75,7 +75,7 @@ def choose_children(
     while count < len(children) and best.loss[count] < np.inf:
         parent = parents[best.parent[count]]
         children[count] = parent
-        _append(children[count], best.line[count])
+        append(children[count], best.line[count])
         remember(seen, key_of(children[count]))
         weakest, count = min(weakest, float(parent.loss - best.loss[count])), count + 1
     return count, weakest if count == len(children) else 0.0
@@ -140,25 +140,6 @@ def _offer_variable(
 
 
 @inline
-def may_add(table: Table, parent: Record, line: int) -> bool:
-    """Whether the constraints allow this child. Required variables come before all others."""
-    lines, variable = parent.lines, table.lines[line].variable
-    bits, siblings, n_required = int(table.lines[line].bits), 0, 0
-    for j in range(parent.length):
-        other = table.lines[lines[j]]
-        bits, siblings = bits + int(other.bits), siblings + int(other.variable == variable)
-        if table.n_required and table.variables[other.variable].required:
-            n_required += 1
-            for earlier in range(j):
-                if table.lines[lines[earlier]].variable == other.variable:
-                    n_required -= 1
-                    break
-    if n_required < table.n_required and (siblings or not table.variables[variable].required):
-        return False
-    return bits <= KEY_BITS and siblings < table.variables[variable].max_lines
-
-
-@inline
 def _enter(best: _Shortlist, loss: float, parent: int, line: int, identity: int) -> None:
     """Put an offer in its place, over the one with its identity or else the worst."""
     place = position(best.identity, len(best.loss) - 1, identity)
@@ -182,11 +163,3 @@ def _renew_promise(table: Table, gains: Gains, least_promise: float, n_parents: 
                 peak = gains.peaks[parent // LANES, place, parent % LANES]
                 if peak > gains.promise[place]:
                     gains.promise[place] = peak
-
-
-@inline
-def _append(child: Record, line: int) -> None:
-    """A child starts from its parent's fit, with its new line last and at zero."""
-    last = child.length
-    child.lines[last], child.coefficients[last], child.points[last] = line, 0.0, 0
-    child.length, child.former_loss = last + 1, 0.0

@@ -7,6 +7,8 @@ from .search import Search
 from .steps import NONE
 
 ALL_POINTS = 10  # a stride that takes any points from -5 to 5 to any others
+PERFECT = 1e-6  # a mean loss that only a card which separates the outcomes has
+WORTH_STACKING = 0.5  # the loss, summed over rows, that rounding must have cost
 
 
 def grow(search: Search) -> None:
@@ -36,7 +38,7 @@ def swap(search: Search) -> None:
     steps, given = search.steps, search.settings
     steps.least_promise = 0.0  # a variable that was no use beside a line may well replace it
     idle = 0.0
-    while idle < given.patience and search.has_time():
+    while idle < given.patience and search.best_loss > PERFECT * steps.weight and search.has_time():
         parents = steps.removals(search.best, given.swap_parents, search.expanded, search.leads)
         if not len(parents):
             return
@@ -50,6 +52,19 @@ def refine(search: Search) -> None:
     search.ensure_card()
     if search.has_time():
         search.offer(search.steps.round_again(search.best))
+
+
+def stack(search: Search) -> None:
+    """Where one line dwarfs the others, let a second threshold share its points, and swap on."""
+    search.ensure_card()
+    steps, before = search.steps, search.best_loss
+    if search.has_time() and before > loss_of(search.leads) + WORTH_STACKING:
+        stacked = steps.fit(steps.stacks(search.leads))
+        for place in (stacked["loss"] < before).nonzero()[0]:
+            search.offer(steps.round_again(stacked[place : place + 1]))
+        if search.best_loss < before:
+            swap(search)
+            refine(search)
 
 
 def slide(search: Search) -> None:

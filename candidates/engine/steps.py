@@ -16,7 +16,7 @@ from .expansion import Expansion, Share, expand
 from .fitting import Plan, fit_models
 from .lanes import LANES, Array
 from .models import Models, length_of, new_models, room_for
-from .neighbours import removals, slides
+from .neighbours import removals, slides, stacks
 from .newton import Precision
 from .offers import Wanted
 from .prepare import base_loss, prepare
@@ -84,10 +84,10 @@ class Steps:
         self._by_batch(models, fit_models, self.table, models, cards, self.plan, bar)
         return cards
 
-    def round_again(self, card: Models) -> Models:
-        """One card's lines in all eight lanes, each rounded at its own multiplier and climbed."""
+    def round_again(self, model: Models) -> Models:
+        """One model in all eight lanes, each rounded at its own multiplier and climbed."""
         rounding = Rounding(1, 1, True, self.tolerance, gap=-inf)
-        copies, cards = card.repeat(LANES), room_for(LANES)
+        copies, cards = model.repeat(LANES), room_for(LANES)
         fit_models(self.table, copies, cards, Plan(self.plan.precision, rounding), inf, 0, 1)
         return cards
 
@@ -114,6 +114,10 @@ class Steps:
     def slides(self, model: Models, distance: int) -> Models:
         out = new_models(2 * distance * length_of(model))
         return out[: slides(self.table, model, distance, self.seen, out)]
+
+    def stacks(self, model: Models) -> Models:
+        out = room_for(2)
+        return out[: stacks(self.table, model, out)]
 
     def _new_gains(self, n_batches: int, promise: Array) -> Gains:
         of_lines = np.empty((n_batches, len(self.table.lines), LANES), np.float32)

@@ -30,7 +30,7 @@ SETTINGS: SettingsTable = {
 COARSE_UP_TO = 19  # thresholds, which leave too little room to overfit for a minimum support to pay
 COARSE: SettingsTable = {"support": {"value": 0.0, "low": 0.0, "high": 2.0}}
 
-STAGES = [stages.grow, stages.round_best, stages.swap, stages.refine]
+STAGES = [stages.grow, stages.round_best, stages.swap, stages.refine, stages.stack]
 
 
 def solve(problem: Problem) -> dict[int, int]:

@@ -26,7 +26,7 @@ LINEAGE = [
     *("fasterrisk_v1", "v35_scratch", "f31_fastsame", "g24_fastcol", "h8_fastbeam"),
     *("i30_final", "j18_poliso", "n17_lean", "release"),
 ]
-STAGES = ["grow", "pool", "round_best", "swap", "refine", "slide", "descend", "polish"]
+STAGES = ["grow", "pool", "round_best", "swap", "refine", "stack", "slide", "descend", "polish"]
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +133,17 @@ def test_a_line_whose_rows_have_one_outcome_gets_the_best_points(solve, pure_row
         labels[:pure_rows] = False
         rows = np.column_stack([flags, np.arange(300) < pure_rows])
         problems.append(problem_of(rows, labels, k=3))
+    assert gaps(solve, problems).max() < 1e-6
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_line_that_dwarfs_the_others_is_stacked(solve, side):
+    problems = []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        level, flags = random.integers(0, 6, 3000), random.random((3000, 3)) < 0.5
+        labels = (level < 3) & (flags @ [0.9, 0.5, 0.1] - 0.5 > random.logistic(size=3000))
+        problems.append(problem_of(np.column_stack([side * level, flags]), labels, k=4))
     assert gaps(solve, problems).max() < 1e-6
 
 
