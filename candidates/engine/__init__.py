@@ -12,6 +12,7 @@
     newton      logistic fits on cells
     rounding    from real coefficients to points
     climbing    changes of points, judged by the exact loss
+    neighbours  models with a line removed, or a threshold moved or doubled
     lanes       the vector type in which all that arithmetic is written
 
 This file imports nothing, so that an edit recompiles only the modules that import what was edited.

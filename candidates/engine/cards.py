@@ -10,6 +10,7 @@ from .lanes import LANES, Array, Lanes, full, lanes, maximum, minimum, where
 from .logistic import clip
 from .models import Models
 from .newton import Fit, Precision, differentiate, minimise, new_fit
+from .scratch import empty, zeros
 from .table import Record, Table
 
 
@@ -35,7 +36,7 @@ INTERCEPT, SCALE, LOSS = range(3)
 
 @allocating
 def bounds_of(table: Table, models: Models) -> Bounds:
-    rows = np.zeros((3, int(models[0].length), LANES), np.float32)
+    rows = zeros((3, int(models[0].length), LANES), np.float32)
     bounds = Bounds(rows[0], rows[1], rows[2])
     for lane in range(len(models)):
         for j in range(len(bounds.least)):
@@ -75,8 +76,8 @@ def allowed_near(bounds: Bounds, j: int, points: Lanes, pull: Lanes) -> Lanes:
 @allocating
 def new_cards(cells: Cells) -> Cards:
     size = cells.design.shape[1] - 1
-    totals = Cells(np.empty((len(cells.design), 2, LANES), np.float32), cells.counts)
-    points, curve = np.zeros((size, LANES), np.float32), np.zeros((3, LANES), np.float32)
+    totals = Cells(empty((len(cells.design), 2, LANES), np.float32), cells.counts)
+    points, curve = zeros((size, LANES), np.float32), zeros((3, LANES), np.float32)
     fit = new_fit(2)
     lanes(curve)[LOSS], lanes(fit.lower)[SCALE] = full(np.inf), full(0.0)
     return Cards(points, curve, totals, fit)

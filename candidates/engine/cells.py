@@ -8,6 +8,7 @@ from .distinct import number_distinct, position
 from .jit import allocating, inline, routine
 from .lanes import LANES, WORD, Array, floats, full, lanes, matches, maximum, popcount
 from .models import Models
+from .scratch import empty, zeros
 from .table import PER_UNIT, Record, Table, add_to_keys, field_of
 
 UNROLL = 4  # cells come in multiples of this
@@ -44,7 +45,7 @@ class _Found(NamedTuple):
 def count_cells(table: Table, models: Models) -> Cells:
     """The cells of up to eight models."""
     size = int(models[0].length)
-    shifts, masks = np.zeros((size, LANES), np.int64), np.zeros((size, LANES), np.int64)
+    shifts, masks = zeros((size, LANES), np.int64), zeros((size, LANES), np.int64)
     widest = 0
     for lane in range(len(models)):
         bits = 0
@@ -56,14 +57,14 @@ def count_cells(table: Table, models: Models) -> Cells:
     per_unit = widest > size
 
     room = min(1 << min(widest, 40), len(table.weights)) + UNROLL
-    keys, counts = np.empty((room, LANES), np.int64), np.empty((room, 2, LANES), np.float32)
-    found = _Found(keys, counts, np.zeros(LANES, np.int64), shifts)
+    keys, counts = empty((room, LANES), np.int64), empty((room, 2, LANES), np.float32)
+    found = _Found(keys, counts, zeros(LANES, np.int64), shifts)
     if table.weighted or per_unit or size > MAX_BITSET_LINES:
         _count_by_rows(table, models, found)
     else:
         _count_by_bitsets(table, models, found)
 
-    design = np.empty((_pad(found), 1 + size, LANES), np.float32)
+    design = empty((_pad(found), 1 + size, LANES), np.float32)
     _decode(lanes(keys), lanes(shifts), lanes(masks), lanes(design))
     for lane in range(len(models) if per_unit else 0):
         for j in range(size):
@@ -106,8 +107,8 @@ def _decode(keys: Array, shifts: Array, masks: Array, design: Array) -> None:
 def _count_by_bitsets(table: Table, models: Models, found: _Found) -> None:
     """Count the rows that meet each subset of the lines; inclusion and exclusion does the rest."""
     size = len(found.shifts)
-    counts = np.zeros((1 << size, 2, LANES), np.float32)
-    bitsets = np.empty((2 * size + 1, WORDS, LANES), np.int64)  # unused lanes may hold anything
+    counts = zeros((1 << size, 2, LANES), np.float32)
+    bitsets = empty((2 * size + 1, WORDS, LANES), np.int64)  # unused lanes may hold anything
     for outcome in range(2):
         start, stop = (0, table.n_events) if outcome else (table.n_events, len(table.weights))
         for first in range(start, stop, WORDS * WORD):
@@ -177,7 +178,7 @@ def _count_by_rows(table: Table, models: Models, found: _Found) -> None:
     max_bits = 8
     while max_bits < MAX_DIRECT_BITS and 4 << max_bits < len(table.weights):
         max_bits += 1
-    lines, places = np.empty(2 * WORD, np.int64), np.zeros(2 * WORD + 1, np.int64)
+    lines, places = empty(2 * WORD, np.int64), zeros(2 * WORD + 1, np.int64)
     waiting = (1 << len(models)) - 1  # a bit for each lane
     while waiting:
         count = sharing = 0
@@ -214,20 +215,20 @@ def _tally(table: Table, lines: Array, places: Array) -> _Tally:
     """The cells of these lines that hold any row."""
     n_rows, bits = len(table.weights), int(places[len(lines)])
     if bits > MAX_DIRECT_BITS or (bits > 8 and 1 << bits > 16 * n_rows):
-        wide = np.zeros(n_rows, np.int64)
+        wide = zeros(n_rows, np.int64)
         for place in range(len(lines)):
             add_to_keys(table, lines[place], places[place], 0, wide)
         numbers, keys = number_distinct(wide)
         for cell in range(len(keys)):
             keys[cell] = wide[keys[cell]]
-        counts = np.zeros((len(keys), 2), np.float64)
+        counts = zeros((len(keys), 2), np.float64)
         _scatter(table, numbers, counts)
         return _Tally(keys, counts)
 
-    narrow = np.zeros(n_rows, np.uint16)
+    narrow = zeros(n_rows, np.uint16)
     for place in range(len(lines)):
         add_to_keys(table, lines[place], places[place], 0, narrow)
-    keys, counts = np.empty(1 << bits, np.int64), np.zeros((1 << bits, 2), np.float64)
+    keys, counts = empty(1 << bits, np.int64), zeros((1 << bits, 2), np.float64)
     _scatter(table, narrow, counts)
     count = 0
     for key in range(len(keys)):
@@ -246,7 +247,7 @@ def _scatter(table: Table, cells: Array, counts: Array) -> None:
 @allocating
 def _project(tally: _Tally, own_bits: int, has_all: bool, found: _Found, lane: int) -> None:
     """Give a lane its cells, by merging those of the tally that agree in its own bits."""
-    numbers = np.zeros(0 if has_all else own_bits + 1, np.uint16)  # each key's cell plus 1
+    numbers = zeros(0 if has_all else own_bits + 1, np.uint16)  # each key's cell plus 1
     count = 0
     for cell in range(len(tally.keys)):
         key = tally.keys[cell] & own_bits

@@ -21,6 +21,7 @@ from .cells import Cells, count_cells
 from .jit import allocating, kernel, routine
 from .lanes import LANES, Array, any_lane, full, lanes, where
 from .models import Models, charge_reversals
+from .scratch import empty, zeros
 from .table import Table
 
 
@@ -51,7 +52,7 @@ def _climb_batch(table: Table, batch: Models, climb: Climb) -> None:
 def _calibrated(cells: Cells, bounds: Bounds, models: Models, tolerance: float) -> Cards:
     """The models' own points, or the nearest that are allowed."""
     cards = new_cards(cells)
-    points = np.zeros(cards.points.shape, np.float32)
+    points = zeros(cards.points.shape, np.float32)
     for lane in range(len(models)):
         model = models[lane]
         cards.curve[INTERCEPT, lane] = model.intercept
@@ -69,7 +70,7 @@ def _calibrated(cells: Cells, bounds: Bounds, models: Models, tolerance: float) 
 @allocating
 def improve(cells: Cells, cards: Cards, bounds: Bounds, climb: Climb) -> None:
     """Change one line's points after another, until none of them helps in any lane."""
-    trial, size = lanes(np.empty(cards.points.shape, np.float32)), len(cards.points)
+    trial, size = lanes(empty(cards.points.shape, np.float32)), len(cards.points)
     if size:
         _vary(cells, cards, bounds, trial, size - 1, climb.last_stride, climb.tolerance)
     settled = 0

@@ -4,6 +4,7 @@ import numpy as np
 
 from .jit import allocating, inline
 from .lanes import Array
+from .scratch import empty, zeros
 
 
 @inline
@@ -44,8 +45,8 @@ def number_distinct(keys: Array) -> tuple[Array, Array]:
     size = 16
     while size < 2 * len(keys):
         size *= 2
-    slots = np.zeros(size, np.int32)  # a number plus 1, or 0 if free
-    numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    slots = zeros(size, np.int32)  # a number plus 1, or 0 if free
+    numbers, firsts = empty(len(keys), np.int64), empty(len(keys), np.int64)
     count = 0
     for place in range(len(keys)):
         key = keys[place]

@@ -12,6 +12,7 @@ from .lanes import LANES, Lanes, any_lane, full, lanes, where
 from .models import Models, charge_reversals
 from .newton import Fit, Precision, minimise, new_fit
 from .rounding import Rounding, round_fit
+from .scratch import empty
 from .table import Table
 
 SWEEPS = 3  # over the points, where rounding has lost much
@@ -75,7 +76,7 @@ def _warm_start(table: Table, models: Models, bounds: Bounds) -> Fit:
 
 @allocating
 def _store(fit: Fit, loss: Lanes, models: Models) -> None:
-    losses = np.empty((1, LANES), np.float32)
+    losses = empty((1, LANES), np.float32)
     lanes(losses)[0] = loss
     for lane in range(len(models)):
         model = models[lane]

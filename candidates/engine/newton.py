@@ -8,6 +8,7 @@ from .cells import UNROLL, Cells
 from .jit import allocating, inline, routine
 from .lanes import LANES, Array, Lanes, any_lane, full, lanes, maximum, minimum, where
 from .logistic import clip, terms
+from .scratch import zeros
 
 MAX_ITERATIONS = 30
 MAX_STEP = 4.0  # in log odds, beyond the coefficient's own size
@@ -36,8 +37,8 @@ class Precision(NamedTuple):
 @allocating
 def new_fit(width: int) -> Fit:
     """Fits that start at zero and have no bounds."""
-    rows = np.zeros((7, width, LANES), np.float32)
-    squares = np.zeros((2, width, width, LANES), np.float32)
+    rows = zeros((7, width, LANES), np.float32)
+    squares = zeros((2, width, width, LANES), np.float32)
     fit = Fit(rows[0], rows[1], rows[2], rows[3], squares[0], squares[1], rows[4], rows[5], rows[6])
     for j in range(width):
         lanes(fit.lower)[j], lanes(fit.upper)[j] = full(-np.inf), full(np.inf)

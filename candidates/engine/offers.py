@@ -8,6 +8,7 @@ from .distinct import position, recalls, remember, scramble
 from .jit import allocating, inline, routine
 from .lanes import LANES, Array, any_lane, full, lanes, maximum, where
 from .models import Models, append, has_line, key_of, kin_hash, kin_key_of, may_add
+from .scratch import empty, zeros
 from .screen import Gains
 from .table import Record, Table
 
@@ -56,8 +57,8 @@ def choose_children(
     Enters them there, and renews the promise of the variables that were screened. Returns their
     number, and the least that one of them gains, which is 0 if there is room for more.
     """
-    numbers = np.zeros((3, len(children)), np.int64)
-    best = _Shortlist(np.empty(len(children), np.float32), numbers[0], numbers[1], numbers[2])
+    numbers = zeros((3, len(children)), np.int64)
+    best = _Shortlist(empty(len(children), np.float32), numbers[0], numbers[1], numbers[2])
     for place in range(len(children)):
         best.loss[place] = np.inf
     for first in range(0, len(parents), LANES):
@@ -83,7 +84,7 @@ def choose_children(
 
 @allocating
 def _new_batch(table: Table, parents: Models, first: int, gains: Gains, diverse: bool) -> _Batch:
-    keys, scratch = np.zeros((2, LANES), np.int64), np.empty((4, LANES), np.float32)
+    keys, scratch = zeros((2, LANES), np.int64), empty((4, LANES), np.float32)
     batch = _Batch(
         parents[first : first + LANES], first, gains.of_lines[first // LANES], keys, scratch
     )

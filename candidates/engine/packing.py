@@ -7,6 +7,7 @@ import numpy as np
 from .distinct import number_distinct, scramble
 from .jit import allocating, routine
 from .lanes import WORD, Array
+from .scratch import empty, zeros
 
 ROWS_PER_CODE = 8  # with fewer, unpacking a shared column's histogram costs more than sharing saves
 PROBE = 8  # duplicates are first looked for in one row of this many
@@ -37,7 +38,7 @@ def assign_columns(variables: Array, n_rows: int, starts: Array) -> int:
 
 @allocating
 def pack(codes: Array, variables: Array, n_columns: int) -> Array:
-    packed = np.zeros((n_columns, codes.shape[1] + WORD), np.uint8)
+    packed = zeros((n_columns, codes.shape[1] + WORD), np.uint8)
     for index in range(len(variables)):
         variable = variables[index]
         source, target = codes[variable.source], packed[variable.column]
@@ -50,7 +51,7 @@ def pack(codes: Array, variables: Array, n_columns: int) -> Array:
 @allocating
 def _number_rows(rows: Rows, count: int) -> tuple[Array, Array]:
     """Number the distinct rows among the first `count`."""
-    keys = np.empty(count, np.int64)
+    keys = empty(count, np.int64)
     for row in range(count):
         keys[row] = rows.labels[row]
     for column in range(len(rows.codes)):
@@ -72,8 +73,8 @@ def merge_rows(rows: Rows) -> Rows:
     numbers, firsts = _number_rows(rows, n_rows)
     if len(firsts) > WORTH_MERGING * n_rows:
         return rows
-    codes = np.zeros((len(rows.codes), len(firsts) + WORD), np.uint8)
-    merged = Rows(codes, np.empty(len(firsts), np.uint8), np.zeros(len(firsts), np.float64))
+    codes = zeros((len(rows.codes), len(firsts) + WORD), np.uint8)
+    merged = Rows(codes, empty(len(firsts), np.uint8), zeros(len(firsts), np.float64))
     for row in range(n_rows):
         merged.weights[numbers[row]] += rows.weights[row]
     _gather(rows.labels, firsts, merged.labels)
@@ -94,7 +95,7 @@ def put_events_first(rows: Rows) -> int:
     labels, n_events, count = rows.labels, 0, 0
     for row in range(len(labels)):
         n_events += int(labels[row])
-    misplaced = np.empty(len(labels) + 1, np.int64)
+    misplaced = empty(len(labels) + 1, np.int64)
     for row in range(len(labels)):
         misplaced[count] = row  # writing always spares a branch that cannot be predicted
         count += int(labels[row]) ^ int(row < n_events)

@@ -10,6 +10,7 @@ from .jit import allocating, checked_kernel, inline, routine
 from .lanes import Array
 from .packing import Rows, assign_columns, merge_rows, pack, put_events_first
 from .problem import Problem
+from .scratch import empty, zeros
 from .table import CODES, LEVEL, LINE, PER_UNIT, THRESHOLD, VARIABLE, Record, Table, n_joint_codes
 
 SIDE_BY_SIDE = 4  # columns tallied together, so that a common code does not wait for itself
@@ -79,7 +80,7 @@ def _build(
 ) -> tuple[Table, Totals]:
     """Fills in `variables` and `lines`, and reorders `source.weights`."""
     n_required = _list_variables(source, variables, eligibility.reversal)
-    starts = np.empty(len(variables) + 1, np.int64)
+    starts = empty(len(variables) + 1, np.int64)
     n_columns = assign_columns(variables, len(source.labels), starts)
     rows = merge_rows(Rows(pack(source.codes, variables, n_columns), source.labels, source.weights))
     n_events, weights = put_events_first(rows), rows.weights
@@ -87,7 +88,7 @@ def _build(
     for row in range(len(weights)):
         weighted |= weights[row] != 1
 
-    units, starts = np.zeros((len(source.units), CODES), np.float32), starts[: n_columns + 1]
+    units, starts = zeros((len(source.units), CODES), np.float32), starts[: n_columns + 1]
     table = Table(
         rows.codes, weights, weighted, n_events, n_required, variables, starts, lines, units
     )
@@ -108,7 +109,7 @@ def _sum(weights: Array, weighted: bool) -> float:
 @allocating
 def _list_variables(source: _Source, variables: Array, reversal: float) -> int:
     """Fill in the variables, narrowest first. Returns how many are required."""
-    first_line = np.zeros(len(variables) + 1, np.int32)
+    first_line = zeros(len(variables) + 1, np.int32)
     for index in range(len(source.variable)):
         first_line[source.variable[index] + 1] = index + 1
     for index in range(len(variables)):
@@ -149,8 +150,8 @@ def _list_lines(source: _Source, table: Table) -> None:
 @allocating
 def _weigh_lines(table: Table, totals: Totals, eligibility: Eligibility) -> None:
     """Tally the outcomes at each code of each variable, in float64, and describe its lines."""
-    joint = np.empty((SIDE_BY_SIDE, CODES + 4, 2), np.float64)
-    below = np.empty((CODES + 1, 2), np.float64)  # the weight of each outcome under each code
+    joint = empty((SIDE_BY_SIDE, CODES + 4, 2), np.float64)
+    below = empty((CODES + 1, 2), np.float64)  # the weight of each outcome under each code
     n_columns = len(table.codes)
     for first in range(0, n_columns, SIDE_BY_SIDE):
         _tally(table, first, joint)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .jit import allocating, kernel, routine
 from .models import Models
+from .scratch import empty
 from .table import Record
 
 ROUNDS_TO_ZERO = 0.1  # as a share of the largest coefficient
@@ -21,8 +22,8 @@ def fittest(kept: Models, new: Models, tolerance: float, handicap: float, out: M
 
 @allocating
 def _merge(kept: Models, new: Models, tolerance: float, handicap: float, out: Models) -> int:
-    losses = np.empty(len(kept) + len(new), np.float32)
-    order, n_finite = np.empty(len(losses), np.int64), 0
+    losses = empty(len(kept) + len(new), np.float32)
+    order, n_finite = empty(len(losses), np.int64), 0
     for index in range(len(losses)):
         model = kept[index] if index < len(kept) else new[index - len(kept)]
         losses[index] = model.loss + (handicap if handicap and _has_zero(model) else 0.0)

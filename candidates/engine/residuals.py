@@ -7,6 +7,7 @@ from .jit import allocating, routine
 from .lanes import LANES, Array, full, lanes
 from .logistic import clip, exp
 from .models import Models
+from .scratch import empty, zeros
 from .table import CODES, PER_UNIT, Table, add_to_keys
 
 BLOCK = 512  # rows, so that their odds stay in the fastest cache
@@ -21,9 +22,9 @@ def fill_residuals(table: Table, parents: Models, out: Array, start: int, stop: 
     looks up the factor by which they multiply its odds against the event. No row needs an exp.
     """
     lines, coefficients = _shared_lines(parents)
-    shifts = np.empty(len(lines), np.int64)
+    shifts = empty(len(lines), np.int64)
     factors = lanes(_tabulate(table, lines, coefficients, shifts))
-    block_keys = np.empty(BLOCK, np.uint8)
+    block_keys = empty(BLOCK, np.uint8)
     base, result = exp(-lanes(coefficients)[len(lines)]), lanes(out)
     for first in range(start * BLOCK, min(stop * BLOCK, len(out)), BLOCK):
         keys = block_keys[: min(BLOCK, len(out) - first)]
@@ -47,8 +48,8 @@ def fill_residuals(table: Table, parents: Models, out: Array, start: int, stop: 
 def _shared_lines(parents: Models) -> tuple[Array, Array]:
     """The parents' distinct lines, and each one's coefficient by lane, then the intercepts."""
     size = parents[0].length
-    lines = np.empty(LANES * size, np.int64)
-    coefficients = np.zeros((LANES * size + 1, LANES), np.float32)
+    lines = empty(LANES * size, np.int64)
+    coefficients = zeros((LANES * size + 1, LANES), np.float32)
     count = 0
     for lane in range(len(parents)):
         for j in range(size):
@@ -69,7 +70,7 @@ def _tabulate(table: Table, lines: Array, coefficients: Array, shifts: Array) ->
         bits = int(table.lines[lines[place]].bits)
         shifts[place] = used if (used & 7) + bits <= 8 else (used | 7) + 1
         used = shifts[place] + bits
-    factors = np.empty(((used + 7) >> 3, CODES, LANES), np.float32)
+    factors = empty(((used + 7) >> 3, CODES, LANES), np.float32)
     for place in range(len(lines)):
         byte, shift = shifts[place] >> 3, shifts[place] & 7
         _extend(lanes(factors)[byte], shift, table, lines[place], lanes(coefficients)[place])

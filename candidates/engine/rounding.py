@@ -16,6 +16,7 @@ from .jit import allocating, inline, routine
 from .lanes import LANES, Array, Lanes, any_lane, full, lanes, maximum, minimum, nearest, where
 from .logistic import exp
 from .newton import Fit
+from .scratch import empty, zeros
 
 # Multipliers, relative to the one that just reaches a bound. They go far beyond it, because a line
 # whose rows all have one outcome gets a huge coefficient, and loses little if that is cut down.
@@ -50,7 +51,7 @@ def round_fit(
     """The best rounding of each fit, whose loss is `floor`. If it cannot beat `bar`, maybe none."""
     model, cards = _project(fit), new_cards(cells)
     beta, pull, means = lanes(model.beta), lanes(model.pull), lanes(model.means)
-    finalist, whole_gain = lanes(np.zeros((len(beta), LANES), np.float32)), full(0.0)
+    finalist, whole_gain = lanes(zeros((len(beta), LANES), np.float32)), full(0.0)
     for j in range(len(beta)):
         whole_gain += 0.5 * beta[j] * pull[j]
 
@@ -73,7 +74,7 @@ def round_fit(
 def _project(fit: Fit) -> _Quadratic:
     whole, beta = lanes(fit.hessian), lanes(fit.coefficients)[1:]
     size = len(beta)
-    square, rows = np.zeros((size, size, LANES), np.float32), np.zeros((4, size, LANES), np.float32)
+    square, rows = zeros((size, size, LANES), np.float32), zeros((4, size, LANES), np.float32)
     model = _Quadratic(square, fit.coefficients[1:], rows[0], rows[1], rows[2], rows[3])
     hessian, pull, means = lanes(model.hessian), lanes(model.pull), lanes(model.means)
     for i in range(size):
@@ -94,7 +95,7 @@ def _multipliers(beta: Array, bounds: Bounds, rounding: Rounding) -> Array:
         bound = where(beta[j] > 0.0, lanes(bounds.most)[j], -lanes(bounds.least)[j])
         reaching = minimum(maximum(bound, 1.0) / (abs(beta[j]) + 1e-20), reaching)
     length = (rounding.multipliers + rounding.finalists - 1) // rounding.finalists
-    runs = np.empty((rounding.finalists, length, LANES), np.float32)
+    runs = empty((rounding.finalists, length, LANES), np.float32)
     step = math.log(LARGEST / SMALLEST) / (len(runs) * length)
     multiplier, growth = reaching * SMALLEST * exp(lanes(STAGGER)[0] * step), math.exp(step)
     for run in range(len(runs)):

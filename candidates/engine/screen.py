@@ -7,6 +7,7 @@ import numpy as np
 from .jit import allocating, inline, routine
 from .lanes import LANES, Array, Lanes, full, lanes, maximum, where
 from .models import Models
+from .scratch import empty, zeros
 from .table import CODES, LEVEL, PER_UNIT, THRESHOLD, Record, Table, n_joint_codes
 
 SIDE_BY_SIDE = 4  # columns summed together, so that a common code does not wait for itself
@@ -42,9 +43,9 @@ class _Scratch(NamedTuple):
 @allocating
 def screen(table: Table, task: Pass, residuals: Array, gains: Gains, start: int, stop: int) -> None:
     """Write the gains of the promising variables in a range of columns."""
-    joint = np.empty((2 * SIDE_BY_SIDE * STRIDE, 2, LANES), np.float32)
-    unpacked = np.empty((CODES, 2, LANES), np.float32)
-    above, joined = np.empty((CODES, 2, LANES), np.float32), np.empty((CODES, LANES), np.float32)
+    joint = empty((2 * SIDE_BY_SIDE * STRIDE, 2, LANES), np.float32)
+    unpacked = empty((CODES, 2, LANES), np.float32)
+    above, joined = empty((CODES, 2, LANES), np.float32), empty((CODES, LANES), np.float32)
     of_lines, peaks = lanes(gains.of_lines)[task.batch], lanes(gains.peaks)[task.batch]
     columns = _promising_columns(table, gains.promise, task.least_promise, start, stop)
     has_lines, in_use = task.parents[0].length > 0, _variables_in_use(table, task.parents)
@@ -70,7 +71,7 @@ def screen(table: Table, task: Pass, residuals: Array, gains: Gains, start: int,
 
 @allocating
 def _promising_columns(table: Table, promise: Array, least: float, start: int, stop: int) -> Array:
-    columns, count = np.empty(stop - start, np.int64), 0
+    columns, count = empty(stop - start, np.int64), 0
     for column in range(start, stop):
         for place in range(table.starts[column], table.starts[column + 1]):
             if promise[place] >= least:
@@ -82,7 +83,7 @@ def _promising_columns(table: Table, promise: Array, least: float, start: int, s
 
 @allocating
 def _variables_in_use(table: Table, parents: Models) -> Array:
-    in_use = np.zeros(len(table.variables), np.int64)
+    in_use = zeros(len(table.variables), np.int64)
     for lane in range(len(parents)):
         for j in range(parents[lane].length):
             in_use[table.lines[parents[lane].lines[j]].variable] = 1

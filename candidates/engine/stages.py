@@ -58,9 +58,9 @@ def stack(search: Search) -> None:
     """Where one line dwarfs the others, let a second threshold share its points, and swap on."""
     search.ensure_card()
     steps, before = search.steps, search.best_loss
-    if search.has_time() and before > loss_of(search.leads) + WORTH_STACKING:
-        stacked = steps.fit(steps.stacks(search.leads))
-        for place in (stacked["loss"] < before).nonzero()[0]:
+    stacked = steps.stacks(search.leads)
+    if len(stacked) and before > loss_of(search.leads) + WORTH_STACKING and search.has_time():
+        for place in (steps.fit(stacked)["loss"] < before).nonzero()[0]:
             search.offer(steps.round_again(stacked[place : place + 1]))
         if search.best_loss < before:
             swap(search)
