@@ -92,7 +92,7 @@ def _vary(
     origin, moved = points[j] + 0.0, False
     for turn in range(2 * stride):
         trial[j] = origin + (turn // 2 + 1) * (1 if turn % 2 else -1)
-        allowed = allows(bounds, j, trial[j])
+        allowed = allows(bounds, j, trial[j]) & (curve[LOSS] < np.inf)  # or the lane has no card
         if any_lane(allowed):
             start = curve[INTERCEPT], curve[SCALE], where(allowed, curve[LOSS] - tolerance, -np.inf)
             moved |= any_lane(try_points(cells, cards, trial, start, tolerance)) != 0

@@ -198,6 +198,16 @@ def test_a_rounded_card_has_the_judges_loss(problem):
     assert np.isinf(steps.fit_and_round(models, 0.0)["loss"]).all()
 
 
+def test_a_model_that_is_not_worth_rounding_is_not_climbed_either():
+    problem = generated()
+    steps = steps_for(problem, gap=-1.0)
+    models = steps.fit(models_of(random_supports(problem, 8, 4)))
+    bar = float(np.median(models["loss"]))
+    cards = steps.fit_and_round(models, bar)
+    assert np.isfinite(cards["loss"]).any()
+    assert np.isinf(cards["loss"][models["loss"] > bar]).all()
+
+
 def test_climbing_ends_where_no_change_of_points_helps():
     problem = generated()
     cards = models_of(random_supports(problem, 3, 4))
