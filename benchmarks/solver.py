@@ -1,10 +1,11 @@
 """The release beside FastRiskScore, on the same rows in one run. Needs Linux and a quiet machine.
 
-    python -m benchmarks.solver [--splits 10] [--shrink 1] [--others N] [PART ...]
+    python -m benchmarks.solver [--splits 10] [--shrink 1] [--others N | --unseal] [PART ...]
 
 The parts are search, frames, constraints, sizes, growth, startup and compilation. `sizes` needs
-16 GB for the peer, and `compilation` compiles it afresh, which takes minutes. With `--others`,
-search and frames run on N real tables that are in no suite, in place of the visible ones.
+16 GB for the peer, and `compilation` compiles it afresh, which takes minutes. Search and frames
+use the visible tables; or with `--others`, N real ones that are in no suite; or with `--unseal`,
+the hidden ones, which counts as a look.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from autoresearch.comparison.baselines import listings
+from autoresearch.loop.looks import admit
 from autoresearch.riskscore import judge
 from autoresearch.riskscore.enumeration import TIE, optimum, small_problems
 from autoresearch.riskscore.plain import PlainTable, synthetic_table
@@ -70,9 +72,12 @@ def warmed(name: str) -> Iterator[Solver]:
         yield solver
 
 
-@cache
-def real_tables(others: int) -> list[TableDescription]:
-    return other_tables(others) if others else SUITE.tables
+def real_tables(options: argparse.Namespace) -> list[TableDescription]:
+    if not options.unseal:
+        return other_tables(options.others) if options.others else SUITE.tables
+    hidden = RiskScoreTask(Path()).suite("fine-hidden")
+    admit(hidden, unseal=True, workspace=Path())
+    return hidden.tables
 
 
 def with_interval(differences: pd.Series, tables: pd.Series, digits: int) -> str:
@@ -112,7 +117,7 @@ def search(options: argparse.Namespace) -> Rows:
     with warmed(OURS) as ours, warmed(PEER) as peer:
         for n in THRESHOLDS:
             suite = SUITE.at(n)
-            suite.tables = real_tables(options.others)
+            suite.tables = options.tables
             for case in (case for seed in range(options.splits) for case in suite.cases(seed)):
                 if case.k != KS[0]:
                     continue
@@ -127,7 +132,7 @@ def frames(options: argparse.Namespace) -> Rows:
     """`fit` from a DataFrame with default settings, on real tables with all their columns"""
     results = []
     with warmed(OURS) as ours, warmed(PEER) as peer:
-        for description, seed in product(real_tables(options.others), range(options.splits)):
+        for description, seed in product(options.tables, range(options.splits)):
             # The first fit on a table finds the processor's caches cold, so they take turns.
             order = THRESHOLDS[::-1] if seed % 2 else THRESHOLDS
             settings = [{"n_thresholds": n, "k": k} for n in order for k in KS]
@@ -263,8 +268,11 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--shrink", type=int, default=1, help="divides sizes, for a quick trial")
-    parser.add_argument("--others", type=int, default=0)
+    tables = parser.add_mutually_exclusive_group()
+    tables.add_argument("--others", type=int, default=0)
+    tables.add_argument("--unseal", action="store_true")
     options = parser.parse_args()
+    options.tables = real_tables(options)
     parts = {part.__name__: part for part in PARTS}
     print(f"{OURS} {find_solver(OURS).digest}, {options.splits} splits, CPU time unless stated")
     for part in [parts[name] for name in options.parts] or PARTS:
