@@ -19,6 +19,7 @@ from autoresearch.riskscore.twins import Codes, Floats
 NO_LINE = 255
 """The code of a value that training never saw. No line covers it."""
 NOTHING: Floats = np.empty(0)
+_ZERO, _ONE = np.zeros(1), np.ones(1)
 
 
 @dataclass(slots=True)
@@ -77,6 +78,9 @@ class Binner(NamedTuple):
 
     def _cut(self, name: str, kind: Kind, codes: Codes) -> Variable:
         values = self.table.measure(name, kind)
+        is_like_a_flag = values.item(0) in (0.0, 1.0) and name not in self.own_cuts
+        if is_like_a_flag and self.loops.encode_flag(values, codes):
+            return Variable(name, kind, False, 2, _ZERO, _ONE)
         ascending, reach = self._sorted(values)
         gaps = np.empty((2, MAX_CUTS))
         n_cuts, present, distinct = self.loops.find_cuts(

@@ -133,6 +133,9 @@ def _parse(answer: Any, n_lines: int) -> Points:
         raise InvalidPoints(f"expected a dict of points by line, got {type(answer).__name__}")
     points = {}
     for key, value in answer.items():
+        if type(key) is type(value) is int and 0 <= key < n_lines and value:  # the usual case
+            points[key] = value
+            continue
         name = str(key)[:20]
         if not name.isdecimal() or int(name) >= n_lines or name != str(int(name)):
             raise InvalidPoints(f"{name!r} is not the index of one of the {n_lines} lines")

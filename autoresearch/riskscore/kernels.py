@@ -20,6 +20,7 @@ routine = register_jitable(**_OPTIONS)  # called only from kernels
 
 FEW_CUTS = 10  # up to here, comparing with every cut beats a search
 SLICES_PER_CUT = 16
+GLANCE = 32  # rows, which rule out most columns as flags
 NEWTON_STEPS = 15
 TEXT_BYTES = 32
 MOST_TEXTS = 1024
@@ -147,6 +148,19 @@ def encode(values: Floats, cuts: Floats, missing: int, codes: Codes) -> None:
 @routine
 def _slice_of(value: float, first: float, scale: float, slices: int) -> int:
     return int(min(max((value / 2 - first / 2) * scale, 0.0), slices))  # halves cannot overflow
+
+
+@kernel
+def encode_flag(values: Floats, codes: Codes) -> bool:
+    """Whether the values are 0 and 1, both and nothing else. If so, they are now the codes."""
+    for row in range(min(len(values), GLANCE)):
+        if values[row] != 0 and values[row] != 1:
+            return False
+    zeros = ones = 0
+    for row in range(len(values)):
+        codes[row] = is_one = values[row] == 1
+        zeros, ones = zeros + (values[row] == 0), ones + is_one
+    return 0 < ones < len(values) == zeros + ones
 
 
 @kernel

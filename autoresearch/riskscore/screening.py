@@ -117,7 +117,10 @@ def _objection(table: Table, name: str, kind: Kind) -> str | None:
         return DATE
     if rows <= _LONG_RUN or len(table.names) == 1:  # a lone column was surely meant
         return None
-    is_odd = first % 1 == 0 and len(set(values[:_GLANCE].tolist())) == _GLANCE
+    second, third = values.item(1), values.item(2)
+    if first % 1 or first in (second, third) or second == third:
+        return None
+    is_odd = len(set(values[:_GLANCE].tolist())) == _GLANCE
     return IDENTIFIER if is_odd and _are_serial_numbers(values) else None
 
 

@@ -35,6 +35,11 @@ def encode(values: Floats, cuts: Floats, missing: int, codes: Codes) -> None:
     codes[:] = np.where(np.isnan(values), missing, cuts.searchsorted(values))
 
 
+def encode_flag(values: Floats, codes: Codes) -> bool:
+    codes[:] = values == 1
+    return bool(codes.any() and not codes.all() and (values == codes).all())
+
+
 def count_values(indices: NDArray[Any], counts: NDArray[np.intp]) -> None:
     counts += np.bincount(indices + np.intp(1), minlength=len(counts))
 

@@ -15,7 +15,7 @@ from .distinct import new_memory
 from .expansion import Expansion, Share, expand
 from .fitting import Plan, fit_models
 from .lanes import LANES, Array
-from .models import Models, length_of, new_models, room_for
+from .models import Models, length_of, new_models
 from .neighbours import removals, slides, stacks
 from .newton import Precision
 from .offers import Wanted
@@ -60,7 +60,7 @@ class Steps:
         least, n_batches = self.least_promise, _batches(parents)
         if n_batches > len(self.gains.peaks):
             self.gains = self._new_gains(n_batches, self.gains.promise)
-        children = room_for(wanted.children)
+        children = new_models(wanted.children)
         job = Expansion(parents, children, self.residuals, self.gains, least, seen, wanted)
         last = 2 * n_batches
         divided = last if self.threads else 0
@@ -80,14 +80,14 @@ class Steps:
 
     def fit_and_round(self, models: Models, bar: float) -> Models:
         """Fit in place, and return the cards. Those that cannot beat `bar` may be left infinite."""
-        cards = room_for(len(models))
+        cards = new_models(len(models))
         self._by_batch(models, fit_models, self.table, models, cards, self.plan, bar)
         return cards
 
     def round_again(self, model: Models) -> Models:
         """One model in all eight lanes, each rounded at its own multiplier and climbed."""
         rounding = Rounding(1, 1, True, self.tolerance, gap=-inf)
-        copies, cards = model.repeat(LANES), room_for(LANES)
+        copies, cards = model.repeat(LANES), new_models(LANES)
         fit_models(self.table, copies, cards, Plan(self.plan.precision, rounding), inf, 0, 1)
         return cards
 
@@ -100,12 +100,12 @@ class Steps:
     def fittest(self, models: Models, most: int, kept: Models = NONE, beam: bool = False) -> Models:
         """The best of these and of those kept so far, best first."""
         handicap = self.base_loss if beam and self.settings.zeros_last else 0.0
-        out = room_for(most)
+        out = new_models(most)
         return out[: fittest(kept, models, self.tolerance, handicap, out)]
 
     def removals(self, model: Models, most: int, seen: Array, reserve: Models = NONE) -> Models:
         """One model less each of its lines in turn, and then the same for those in reserve."""
-        out, size = room_for(most), length_of(model)
+        out, size = new_models(most), length_of(model)
         count = removals(self.table, model, size, seen, out)
         if count < most and len(reserve):
             count += removals(self.table, reserve, size, seen, out[count:])
@@ -116,7 +116,7 @@ class Steps:
         return out[: slides(self.table, model, distance, self.seen, out)]
 
     def stacks(self, model: Models) -> Models:
-        out = room_for(2)
+        out = new_models(2)
         return out[: stacks(self.table, model, out)]
 
     def _new_gains(self, n_batches: int, promise: Array) -> Gains:
