@@ -162,7 +162,7 @@ def constraints(options: argparse.Namespace) -> Rows:
             / timed(partial(solve, problem)).seconds
             for problem in plain
         ]
-        small = small_problems((200 if name == "none" else 50) // options.shrink, seed=1)
+        small = small_problems((200 if name == "none" else 50) // options.shrink, seed=77)
         gaps = [
             judge.calibrate(judge.histogram_of(problem, judge.check(problem, solve(problem)))).loss
             - optimum(problem).loss
