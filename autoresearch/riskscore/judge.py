@@ -133,17 +133,15 @@ def _parse(answer: Any, n_lines: int) -> Points:
         raise InvalidPoints(f"expected a dict of points by line, got {type(answer).__name__}")
     points = {}
     for key, value in answer.items():
-        if type(key) is type(value) is int and 0 <= key < n_lines and value:  # the usual case
-            points[key] = value
-            continue
         name = str(key)[:20]
-        if not name.isdecimal() or int(name) >= n_lines or name != str(int(name)):
+        line = int(name) if name.isdecimal() else n_lines
+        if line >= n_lines or name != str(line):
             raise InvalidPoints(f"{name!r} is not the index of one of the {n_lines} lines")
         whole = type(value) is int or isinstance(value, np.integer)
         if not (whole or (isinstance(value, float | np.floating) and float(value).is_integer())):
             raise InvalidPoints(f"line {name} has {value!r:.40} points, which is not an integer")
         if value:
-            points[int(name)] = int(value)
+            points[line] = int(value)
     return dict(sorted(points.items()))
 
 

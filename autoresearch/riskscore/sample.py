@@ -35,9 +35,8 @@ class Sample(NamedTuple):
         weights = _checked(weights, table)
         unit = 1.0
         if (weights != weights.round()).any():
-            unit = float(
-                (weights / weights.sum() * weights).sum()
-            )  # leaves Kish's effective sample size
+            # This leaves Kish's effective sample size.
+            unit = float((weights / weights.sum() * weights).sum())
         sample = cls(table, target, outcome, weights / unit, unit)
         if not weights.all():
             sample = sample.take(weights.nonzero()[0])

@@ -57,6 +57,13 @@ def test_kernels_bin_as_their_twins_do_and_weights_as_repeats(name, n_thresholds
     )
 
 
+@pytest.mark.parametrize("n_thresholds", [1, 9])
+def test_a_flag_is_binned_as_any_other_two_values_are(n_thresholds, monkeypatch):
+    quick = binned("flag", kernels(), n_thresholds)
+    monkeypatch.setattr(twins, "encode_flag", lambda *_: False)
+    assert quick == binned("flag", twins, n_thresholds)
+
+
 def test_the_quick_calibration_agrees_with_the_judge_or_gives_up():
     random, answered = np.random.default_rng(0), 0
     for _ in range(300):
